@@ -1,0 +1,24 @@
+"""The one kind of error that users are expected to see."""
+
+
+class VosError(Exception):
+    """A fault that the user can mend. The message names the cause and the remedy."""
+
+
+class ModelError(VosError):
+    """A network cannot be loaded, so no video can succeed."""
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise VosError(message)
+
+
+def require_count(key: str, value: object, least: int = 1) -> None:
+    """Check that the setting `key` is a whole number of at least `least`."""
+    whole = isinstance(value, int) and not isinstance(value, bool) and value >= least
+    require(whole, f"{key}={value} is not allowed: give a whole number of at least {least}.")
+
+
+def first_line(error: BaseException) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0]

@@ -1,0 +1,1 @@
+"""Frames in; masks, overlays and exports out. Nothing here needs PyTorch."""

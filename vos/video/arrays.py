@@ -1,0 +1,59 @@
+"""Videos that a Python program hands over as arrays."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from vos.errors import require
+from vos.video.base import Selection, Video
+from vos.video.geometry import Size, size_of
+
+LOOK_AHEAD = 16
+
+
+def _checked(frame: Any) -> np.ndarray:
+    array = np.asarray(frame)
+    require(
+        array.dtype == np.uint8 and array.ndim == 3 and array.shape[2] == 3 and array.size,
+        f"A frame is {array.dtype} {list(array.shape)}: frames must be uint8 RGB arrays [H, W, 3].",
+    )
+    return array
+
+
+class ArrayVideo(Video):
+    """Frames that can be read again in any order."""
+
+    def __init__(self, frames: Sequence[Any] | np.ndarray) -> None:
+        super().__init__("frames")
+        require(len(frames), "There are no frames: give at least one.")
+        self.frames = frames
+
+    def _count(self) -> int:
+        return len(self.frames)
+
+    def _size(self) -> Size:
+        return size_of(_checked(self.frames[0]))
+
+    def _decode(self, numbers: Sequence[int], size: Size) -> Iterator[np.ndarray]:
+        for number in numbers:
+            yield self._fitted(_checked(self.frames[number]), size, f"Frame {number}")
+
+
+class LiveVideo(ArrayVideo):
+    """Frames that come once, as from a camera. Seeders see the first `LOOK_AHEAD`; `forwards` runs on past them."""
+
+    def __init__(self, frames: Iterable[Any], selection: Selection) -> None:
+        chosen = islice(frames, selection.start, selection.end, selection.stride)
+        # Cameras often refill one buffer.
+        self._coming = (_checked(frame).copy() for frame in chosen)
+        super().__init__(list(islice(self._coming, LOOK_AHEAD)))
+        self.selection = selection
+        self.numbers = range(selection.start, self.number(len(self.frames)), selection.stride)
+
+    def _decode(self, numbers: Sequence[int], size: Size) -> Iterator[np.ndarray]:
+        return super()._decode([self.numbers.index(number) for number in numbers], size)
+
+    def forwards(self, first: int = 0) -> Iterator[np.ndarray]:
+        return chain(super().forwards(first), (self._fitted(frame, self.size, "A frame") for frame in self._coming))

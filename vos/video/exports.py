@@ -1,0 +1,56 @@
+"""What is made from a video's masks once they are on disk."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from vos.video.base import Video
+from vos.video.encoding import write_video
+from vos.video.masks import PALETTE, object_ids
+
+
+class Export(ABC):
+    needs_mattes = False
+    """Whether the run must write soft maps under `mattes/` as well as masks."""
+
+    @abstractmethod
+    def paths(self, output: Path, name: str) -> list[Path]:
+        """The files and folders that `write` makes for the video called `name`."""
+
+    @abstractmethod
+    def write(self, output: Path, video: Video) -> None: ...
+
+
+def stored(folder: Path, video: Video) -> Iterator[np.ndarray]:
+    """The uint8 [H, W] images that a run wrote for `video` under `folder`, in frame order."""
+    for index in range(len(video)):
+        with Image.open(folder / video.name / f"{video.stem(index)}.png") as image:
+            yield np.asarray(image)
+
+
+def draw(frame: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A copy of `frame` with each object tinted and outlined."""
+    picture = frame.copy()
+    for object_id in object_ids(labels):
+        colour = np.minimum(2 * PALETTE[object_id].astype(int), 255).tolist()
+        mask = (labels == object_id).view(np.uint8)
+        left, top, width, height = cv2.boundingRect(mask)
+        area = np.s_[top : top + height, left : left + width]
+        tinted = cv2.add(cv2.convertScaleAbs(picture[area], alpha=0.65), (*(0.35 * value for value in colour), 0))
+        np.copyto(picture[area], tinted, where=mask[area][..., None].view(bool))
+        outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.drawContours(picture, outlines, -1, colour, max(1, round(max(labels.shape) / 500)))
+    return picture
+
+
+class Overlay(Export):
+    def paths(self, output: Path, name: str) -> list[Path]:
+        return [output / "overlays" / f"{name}.mp4"]
+
+    def write(self, output: Path, video: Video) -> None:
+        pictures = map(draw, video.read(range(len(video)), full=True), stored(output / "masks", video))
+        write_video(self.paths(output, video.name)[0], video, pictures)

@@ -1,0 +1,168 @@
+"""Masks on disk. In memory a mask is uint8 [H, W]: 0 is background and objects are 1..N."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from vos.errors import require
+from vos.files import atomic
+from vos.video.images import open_image
+
+MAX_OBJECTS = 64
+VOID = 255
+# Colours nearer than this, in their most different channel, are one colour blurred by compression.
+COLOUR_TOLERANCE = 40
+
+
+def _palette() -> np.ndarray:
+    """The PASCAL VOC colours, which DAVIS shares: an id's bits are dealt to red, green and blue from the top."""
+    ids = np.arange(256)[:, None]
+    return np.sum([((ids >> (3 * bit + np.arange(3))) & 1) << (7 - bit) for bit in range(3)], axis=0).astype(np.uint8)
+
+
+PALETTE = _palette()
+
+
+def write_mask(path: Path, labels: np.ndarray) -> None:
+    image = Image.fromarray(labels)
+    image.putpalette(PALETTE.tobytes())
+    write_png(path, image)
+
+
+def write_png(path: Path, image: Image.Image) -> None:
+    with atomic(path) as partial:
+        image.save(partial, "PNG", compress_level=1)
+
+
+def object_ids(labels: np.ndarray) -> list[int]:
+    """The ids that a mask holds, without the background."""
+    counts = cv2.calcHist([labels], [0], None, [256], [0, 256]).ravel()
+    return (np.flatnonzero(counts[1:]) + 1).tolist()
+
+
+def read_mask(path: Path, void: int = 0, colours: list[np.ndarray] | None = None) -> np.ndarray:
+    """The objects that a person would see in a mask file, however it is encoded.
+
+    Stored ids (a palette, or small grey values) are kept, with index 255 among them becoming `void`. Otherwise each
+    solid colour is an object. Pass one list as `colours` for several files to give a colour one id in all of them.
+    """
+    image = open_image(path)
+    labels = _stored_ids(image, void)
+    if labels is None:
+        labels = _painted_ids(image, [] if colours is None else colours, path)
+    return labels
+
+
+def _stored_ids(image: Image.Image, void: int) -> np.ndarray | None:
+    if image.mode not in {"P", "L", "I", "I;16", "RGB"} or image.format == "JPEG":
+        return None
+    values = np.asarray(image)
+    if image.mode == "RGB":
+        if values.max() > MAX_OBJECTS or np.ptp(values, axis=2).any():
+            return None
+        values = values[..., 0]
+    present = np.array(object_ids(values) if values.dtype == np.uint8 else np.unique(values[values > 0]), dtype=int)
+    ids = present[present != VOID]
+    if image.mode == "P":
+        palette = np.zeros((256, 3), int)
+        stored = np.reshape(image.getpalette() or [], (-1, 3))
+        palette[: len(stored)] = stored
+        # An editor's optimised palette numbers shades, not objects.
+        standard = len(present) and np.abs(palette[present] - PALETTE[present]).max() <= 1
+        kept = not palette[0].any() and (standard or (len(ids) and not _has_blends(values, ids)))
+    else:
+        kept = len(ids) and ids.max() <= MAX_OBJECTS
+    if len(present) and not kept:
+        return None
+    return np.where(values == VOID, void, values).astype(np.uint8)
+
+
+def _has_blends(values: np.ndarray, ids: np.ndarray) -> bool:
+    """Whether some id has no solid patch, as the shades along a soft edge do not."""
+    return not set(ids) <= set(object_ids(values * _flat(values, 0)))
+
+
+def _flat(pixels: np.ndarray, tolerance: int) -> np.ndarray:
+    spread = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    return (spread if spread.ndim == 2 else spread.max(axis=2)) <= tolerance
+
+
+def _painted_ids(image: Image.Image, known: list[np.ndarray], path: Path) -> np.ndarray:
+    if image.mode.startswith(("I", "F")):
+        values = np.asarray(image, dtype=np.float32)
+        image = Image.fromarray((values * (255 / max(values.max(), 1))).astype(np.uint8))
+    if image.mode in {"1", "L"} and not image.has_transparency_data:
+        grey = np.asarray(image.convert("L"))
+        pixels, opaque = grey[..., None], None
+    else:
+        rgba = np.asarray(image.convert("RGBA"))
+        pixels, opaque = np.ascontiguousarray(rgba[..., :3]), None
+        if rgba[..., 3].min() < rgba[..., 3].max() / 2:
+            opaque = rgba[..., 3] > rgba[..., 3].max() / 2
+    if opaque is not None:
+        shades = np.unique(_pack(pixels[opaque]))
+        if len(shades) > MAX_OBJECTS:  # a cut-out photo
+            return opaque.astype(np.uint8)
+        return _number(_nearest(pixels, solid := _solid_colours(pixels, opaque)), solid, None, known) * opaque
+    solid = _solid_colours(pixels, np.ones(pixels.shape[:2], bool))
+    require(len(solid) <= MAX_OBJECTS + 1, f"{path} has over {MAX_OBJECTS} colours: give a mask, not a photo.")
+    nearest = _nearest(pixels, solid)
+    return _number(nearest, solid, _background(nearest, solid), known)
+
+
+def _pack(pixels: np.ndarray) -> np.ndarray:
+    return pixels.astype(np.int32) @ 256 ** np.arange(pixels.shape[-1], dtype=np.int32)
+
+
+def _unpack(codes: np.ndarray, channels: int) -> np.ndarray:
+    return (codes[:, None] >> 8 * np.arange(channels)) & 255
+
+
+def _solid_colours(pixels: np.ndarray, where: np.ndarray) -> np.ndarray:
+    """[K, C] colours that fill a patch, commonest first. Blends along edges and compression noise fill none."""
+    channels = pixels.shape[2]
+    flat = _flat(pixels, 2) & where
+    codes, counts = np.unique(_pack(pixels[flat if flat.any() else where]), return_counts=True)
+    left = _unpack(codes[np.argsort(-counts, kind="stable")], channels)
+    solid = []
+    while len(left):
+        solid.append(left[0])
+        left = left[np.abs(left - left[0]).max(axis=1) > COLOUR_TOLERANCE]
+    if len(solid) == 1:  # the object is too thin to have an inside
+        others = _unpack(np.unique(_pack(pixels[where])), channels)
+        gaps = np.abs(others - solid[0]).max(axis=1)
+        if gaps.max() > COLOUR_TOLERANCE:
+            solid.append(others[gaps.argmax()])
+    return np.array(solid)
+
+
+def _nearest(pixels: np.ndarray, solid: np.ndarray) -> np.ndarray:
+    """The position in `solid` of each pixel's nearest colour."""
+    if pixels.shape[2] == 1:
+        return np.abs(np.arange(256)[:, None] - solid[:, 0]).argmin(axis=1).astype(np.uint8)[pixels[..., 0]]
+    codes, inverse = np.unique(_pack(pixels), return_inverse=True)
+    nearest = np.square(_unpack(codes, 3)[:, None] - solid).sum(axis=2).argmin(axis=1)
+    return nearest[inverse].reshape(pixels.shape[:2]).astype(np.uint8)
+
+
+def _background(nearest: np.ndarray, solid: np.ndarray) -> int | None:
+    """Black, unless another colour surrounds the picture or there is no black."""
+    black = solid.max(axis=1) <= COLOUR_TOLERANCE
+    if len(solid) == 1:
+        return 0 if black[0] else None
+    border = np.bincount(np.concatenate([nearest[0], nearest[-1], nearest[:, 0], nearest[:, -1]]))
+    return int(black.argmax() if black.any() and border.max() < 0.95 * border.sum() else border.argmax())
+
+
+def _number(nearest: np.ndarray, solid: np.ndarray, background: int | None, known: list[np.ndarray]) -> np.ndarray:
+    """Turn positions in `solid` into ids, adding new colours to `known` in the order of the standard palette."""
+    ids = np.zeros(len(solid), np.uint8)
+    for position in np.argsort(np.square(solid[:, None] - PALETTE[1:].astype(int)).sum(axis=2).argmin(axis=1)):
+        if position != background:
+            same = [np.abs(colour - solid[position]).max() <= COLOUR_TOLERANCE for colour in known]
+            if not any(same):
+                known.append(solid[position])
+            ids[position] = same.index(True) + 1 if any(same) else len(known)
+    return ids[nearest]
