@@ -1,0 +1,1 @@
+"""Measures every figure in docs/results.md. Run `python -m benchmarks --help`."""

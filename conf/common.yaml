@@ -1,0 +1,18 @@
+# What every command shares. Hydra itself writes nothing outside `output`.
+defaults:
+  - override /hydra/job_logging: none
+  - override /hydra/hydra_logging: none
+
+output: outputs/${now:%Y-%m-%d_%H-%M-%S}
+overwrite: false # true replaces earlier results in `output`
+seed: 0
+
+hydra:
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: ${output}
+    subdir: ${hydra.job.num}
+  job:
+    chdir: false

@@ -1,0 +1,2 @@
+# Masks are always written; this adds nothing to them.
+{}

@@ -1,0 +1,2 @@
+overlay:
+  _target_: vos.video.exports.Overlay

@@ -1,0 +1,2 @@
+kind: dinov2
+name: facebook/dinov2-small

@@ -1,0 +1,2 @@
+kind: timm
+name: timm/resnet18.a1_in1k

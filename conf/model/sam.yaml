@@ -1,0 +1,2 @@
+kind: sam
+name: ${sam}

@@ -1,0 +1,3 @@
+# Any timm model fits: set model.name.
+kind: timm
+name: timm/wide_resnet50_2.racm_in1k

@@ -1,0 +1,1 @@
+_target_: vos.seeding.flow.InverseSearchFlow

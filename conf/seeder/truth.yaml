@@ -1,0 +1,2 @@
+_target_: vos.seeding.given.TruthSeeder
+data: ${data}

@@ -1,0 +1,4 @@
+# @package _global_
+tracker:
+  _target_: vos.tracking.base.NoTracker
+seed_every_frame: true

@@ -1,0 +1,76 @@
+"""The Python interface."""
+
+import os
+import pickle
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vos.errors import require
+
+
+@dataclass(frozen=True)
+class Frame:
+    index: int
+    """The frame's number in the source, from 0."""
+    mask: np.ndarray
+    """uint8 [H, W] at the frame's full size: 0 is background and objects are 1..N."""
+    confidence: float
+    """From 0 to 1."""
+
+
+def segment(
+    source: str | os.PathLike[str] | Iterable[np.ndarray],
+    overrides: Mapping[str, Any] | None = None,
+    **settings: Any,
+) -> Iterator[Frame]:
+    """Lazily yield the masks of a video, a folder of frames or an iterable of uint8 RGB arrays, in frame order.
+
+    The settings are those of the command line, as keywords (`tracker="objectness"`) or, where a key has dots, in
+    `overrides` (`{"seeder.path": "mask.png"}`). Raises `VosError` for bad input.
+    """
+    from vos.config import build_segmenter, compose, selection_of
+    from vos.video.arrays import ArrayVideo, LiveVideo
+    from vos.video.inputs import find_videos
+
+    config = compose("infer", {**(overrides or {}), **settings})
+    selection = selection_of(config)
+    if isinstance(source, str | os.PathLike):
+        videos = find_videos(Path(source).expanduser())
+        require(len(videos) == 1, f"{source} holds {len(videos)} videos: call segment on each.")
+        video = videos[0]
+    else:
+        video = ArrayVideo(source) if isinstance(source, Sequence | np.ndarray) else LiveVideo(source, selection)
+    video.selection = selection
+    segmenter = build_segmenter(config)
+    segmenter.check(video)
+
+    def frames() -> Iterator[tuple[int, Frame]]:
+        from vos.hardware import Hardware, pick_device
+
+        hardware = Hardware.on(pick_device(config.trainer.accelerator), config.trainer.precision)
+        for found in segmenter.segment(video, hardware):
+            yield found.index, Frame(video.number(found.index), found.labels(video.full_size), found.confidence)
+
+    return _in_order(frames())
+
+
+def _in_order(frames: Iterator[tuple[int, Frame]]) -> Iterator[Frame]:
+    """Frames before the seed are made last to first. They wait on disk, so that memory stays flat."""
+    waiting: dict[int, tuple[int, int]] = {}
+    due = 0
+    with tempfile.TemporaryFile() as spool:
+        for index, frame in frames:
+            if index != due:
+                waiting[index] = spool.seek(0, os.SEEK_END), spool.write(zlib.compress(pickle.dumps(frame), 1))
+                continue
+            yield frame
+            while (due := due + 1) in waiting:
+                offset, length = waiting.pop(due)
+                spool.seek(offset)
+                yield pickle.loads(zlib.decompress(spool.read(length)))

@@ -1,0 +1,115 @@
+"""Running a command under Hydra, with one-line errors."""
+
+import importlib
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import DictConfig
+from omegaconf.errors import OmegaConfBaseException
+
+from vos.config import CONF, explain, is_path_key, quote
+from vos.errors import VosError, first_line, require
+
+EXPECTED = VosError, OSError, HydraException, OmegaConfBaseException
+
+
+def launch(command: str, arguments: list[str]) -> None:
+    prepare_process()
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # have Hydra raise instead of printing
+    sweeping = bool({"-m", "--multirun"} & set(arguments))
+    sys.argv[1:] = _flags_first([protect(argument, sweeping) for argument in arguments])
+    with _one_line_errors():
+        hydra.main(str(CONF), command, version_base="1.3")(_task(command))()
+
+
+@contextmanager
+def _one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("Interrupted. The same command goes on from here if it names the same output.", file=sys.stderr)
+        sys.exit(130)
+    except EXPECTED as error:
+        logging.getLogger("vos").debug("", exc_info=error)
+        sys.exit(f"error: {describe(error)}")
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, VosError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        where = f" ({error.filename})" if error.filename else ""
+        return f"{error.strerror}{where}: check the path, its rights and the free space."
+    if isinstance(error, HydraException | OmegaConfBaseException):
+        return explain(error)
+    return f"{type(error).__name__}: {first_line(error)}"
+
+
+def _task(command: str) -> Any:
+    def task(config: DictConfig) -> Any:
+        prepare_process()  # a launcher may have started a new process
+        main, run = importlib.import_module(f"vos.cli.{command}").main, HydraConfig.get()
+        if run.mode == RunMode.MULTIRUN:
+            return main(config, Path(run.runtime.output_dir))
+        with _one_line_errors():  # before Hydra adds a line of its own
+            require(config.output, "output is empty: name a folder.")
+            return main(config, Path(str(config.output)).expanduser())
+
+    return task
+
+
+def protect(argument: str, sweeping: bool) -> str:
+    """Quote a path so that Hydra's grammar leaves its spaces, commas, brackets and digits alone."""
+    key, equals, value = argument.partition("=")
+    if not (equals and is_path_key(key)) or value in {"", "null"}:
+        return argument
+    exists = os.path.exists(os.path.expanduser(value))  # noqa: PTH110, PTH111 (Path raises on overlong names)
+    is_list = value[0] + value[-1] == "[]" and key.endswith("path")
+    if not exists and (value[0] in "'\"" or "${" in value or is_list):
+        return argument  # written in Hydra's own syntax
+    parts = value.split(",") if sweeping and not exists and key != "output" else [value]
+    return f"{key}={','.join(quote(os.path.expanduser(part)) for part in parts)}"  # noqa: PTH111
+
+
+def _flags_first(arguments: list[str]) -> list[str]:
+    """Hydra's parser wants the settings side by side."""
+    settings = [word for word in arguments if "=" in word and not word.startswith("-")]
+    return [word for word in arguments if word not in settings] + settings
+
+
+def prepare_process() -> None:
+    """Show our own messages and no library's. VOS_DEBUG=1 shows everything, with tracebacks."""
+    debugging = bool(os.environ.get("VOS_DEBUG"))
+    log = logging.getLogger("vos")
+    if not log.handlers:
+        log.addHandler(_CurrentStderr())
+    log.setLevel(logging.DEBUG if debugging else logging.INFO)
+    log.propagate = False
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if not debugging:
+        warnings.simplefilter("ignore")
+        os.environ.setdefault("PYTHONWARNINGS", "ignore")
+        os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+        os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        # These set their own levels when they are imported, but keep their filters.
+        for name in ("pytorch_lightning", "lightning_fabric", "lightning_utilities"):
+            for module in ("utilities.rank_zero", "utilities.seed", "utilities.distributed", "core.rank_zero"):
+                logging.getLogger(f"{name}.{module}").disabled = True
+
+
+class _CurrentStderr(logging.Handler):
+    """Writes to whatever `sys.stderr` is now, which a progress bar replaces to keep itself at the bottom."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr)

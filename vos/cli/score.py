@@ -1,0 +1,42 @@
+"""`vos score`: score masks that already exist."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from vos.config import build, selection_of
+from vos.datasets.base import Benchmark, Scores
+from vos.errors import require
+from vos.files import read_json, write_json
+from vos.reporting.terminal import print_scores
+
+
+def main(config: DictConfig, output: Path) -> float:
+    folder = Path(str(config.predictions))
+    require(folder.is_dir(), f"predictions={folder} is not a folder: name the one that holds <video>/<frame>.png.")
+    benchmark = build(config.data)
+    require(isinstance(benchmark, Benchmark), "Scoring needs true masks: add data=davis2016 data.root=DAVIS.")
+    videos = benchmark.videos()
+    for video in videos:
+        video.selection = selection_of(config)
+    if (folder / "masks").is_dir() and not (folder / videos[0].name).exists():
+        folder /= "masks"  # a run folder
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        scores = list(pool.map(lambda video: benchmark.score_folder(video, folder), videos))
+    named = {video.name: found for video, found in zip(videos, scores, strict=True)}
+    result = report_scores(benchmark, named, output, config.overwrite)
+    print(f"Results are in {output.resolve()}")
+    return result
+
+
+def report_scores(benchmark: Benchmark, videos: dict[str, Scores], output: Path, overwrite: bool = True) -> float:
+    """Print the table and write metrics.json. Returns the benchmark's main score."""
+    metrics = benchmark.combine(videos) | {"videos": videos}
+    print_scores(metrics)
+    path = output / "metrics.json"
+    clash = not overwrite and path.exists() and read_json(path) != metrics
+    require(not clash, f"{path} holds other scores: choose another output=, or add overwrite=true to replace them.")
+    write_json(path, metrics)
+    return metrics["J&F"]

@@ -1,0 +1,137 @@
+"""From configuration to objects. With `vos.cli`, the only code that knows Hydra."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException, InstantiationException, MissingConfigException
+from hydra.types import RunMode
+from hydra.utils import instantiate
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from vos.errors import VosError, first_line
+from vos.files import change_digest, digest
+from vos.video.base import Selection
+
+if TYPE_CHECKING:
+    from vos.segmenter import Segmenter
+
+PACKAGE = Path(__file__).parent
+# Inside the package in a wheel; beside it in a clone.
+CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
+PATH_KEYS = {"input", "output", "predictions", "checkpoint", "resume", "root", "path", "exemplars", "weights", "photos"}
+
+
+def is_path_key(key: str) -> bool:
+    return key.lstrip("+").rsplit(".", 1)[-1] in PATH_KEYS
+
+
+def quote(text: str) -> str:
+    """`text` as a value that Hydra's override grammar reads back unchanged."""
+    return QuotedString(text.replace("${", r"\${"), Quote.single).with_quotes()
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(_literal, value))}]"
+    if isinstance(value, str | os.PathLike):
+        text = os.path.expanduser(value)  # noqa: PTH111 (Path would rewrite what is not a path)
+        return (
+            text if re.fullmatch(r"[a-z]\w*", text, re.ASCII) and text not in {"null", "true", "false"} else quote(text)
+        )
+    return "null" if value is None else str(value)
+
+
+def compose(name: str, settings: Mapping[str, Any]) -> DictConfig:
+    """The config `name` with `settings` applied. Hydra's global instance is neither read nor set."""
+    loader = ConfigLoaderImpl(create_config_search_path(str(CONF)))
+    overrides = [f"{key}={_literal(value)}" for key, value in settings.items()]
+    try:
+        return loader.load_configuration(name, overrides, RunMode.RUN, from_shell=False)
+    except (HydraException, OmegaConfBaseException) as error:
+        raise VosError(explain(error)) from error
+
+
+def explain(error: Exception) -> str:
+    """One line for a fault in the configuration."""
+    if isinstance(error, MissingMandatoryValue):
+        return f"{error.full_key} is required: add {error.full_key}=... to the command."
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, option = str(error.missing_cfg_file).rpartition("/")
+        return f"{group}={option} is not known: choose from {', '.join(error.options)}."
+    if unknown := re.match(r"Could not override '([^']*)'", str(error)):
+        key = unknown[1].rsplit(".", 1)[-1]
+        known = {word for file in CONF.rglob("*.yaml") for word in re.findall(r"(\w+):", file.read_text())} - {key}
+        hint = "".join(f" Did you mean {word}?" for word in difflib.get_close_matches(key, sorted(known), 1))
+        return f"There is no setting {unknown[1]} here: `--cfg job` lists those that there are.{hint}"
+    return f"Cannot read the settings ({first_line(error)}): `--help` shows how to write them."
+
+
+def plain(node: Any) -> Any:
+    """A config as resolved dicts and lists."""
+    return OmegaConf.to_container(node, resolve=True, throw_on_missing=True) if OmegaConf.is_config(node) else node
+
+
+def build(node: Any, **arguments: Any) -> Any:
+    """The object that a config node describes."""
+    try:
+        plain(node)
+        return instantiate(node, _convert_="all", **arguments)
+    except OmegaConfBaseException as error:
+        raise VosError(explain(error)) from error
+    except InstantiationException as error:
+        cause: BaseException = error
+        while not isinstance(cause, VosError) and cause.__cause__:
+            cause = cause.__cause__
+        if isinstance(cause, VosError):
+            raise cause from None
+        raise VosError(f"A setting is wrong ({first_line(cause)}): `--cfg job` lists the settings.") from error
+
+
+def paths_in(settings: Any, key: str = "") -> Iterator[Path]:
+    """The existing files and folders that plain `settings` name."""
+    if isinstance(settings, dict):
+        for inner, value in settings.items():
+            yield from paths_in(value, inner)
+    elif isinstance(settings, list):
+        for value in settings:
+            yield from paths_in(value, key)
+    elif isinstance(settings, str) and is_path_key(key) and Path(settings).exists():
+        yield Path(settings)
+
+
+def fingerprint(config: DictConfig, *keys: str) -> str:
+    """Changes when these settings, or the files that they name, do."""
+    settings = _without_sources({key: plain(config[key]) for key in keys})
+    return digest(settings, [change_digest(path) for path in paths_in(settings)])
+
+
+def _without_sources(settings: Any, parent: str = "") -> Any:
+    """Where the videos lie, and which of them run, changes no video's result."""
+    if not isinstance(settings, dict):
+        return settings
+    sources = {"root", "path", "videos"} if parent == "data" else set()
+    return {key: _without_sources(value, key) for key, value in settings.items() if key not in sources}
+
+
+def selection_of(config: DictConfig) -> Selection:
+    return Selection(config.start, config.end, config.stride)
+
+
+def build_segmenter(config: DictConfig) -> "Segmenter":
+    from vos.cache import SeedCache
+    from vos.segmenter import Segmenter
+
+    seeder, tracker = build(config.seeder), build(config.tracker)
+    cache = SeedCache(fingerprint(config, "seeder", "seed")) if config.cache and seeder.costly else None
+    return Segmenter(seeder, tracker, config.seed, cache)

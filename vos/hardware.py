@@ -1,0 +1,68 @@
+"""Where the networks run, and in which precision."""
+
+import ctypes
+import platform
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from vos.errors import VosError, require
+
+PRECISIONS = {"32": torch.float32, "bf16": torch.bfloat16}
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    dtype: torch.dtype
+
+    @classmethod
+    def on(cls, device: torch.device, precision: str | int = "auto") -> "Hardware":
+        """`precision` is `32`, `bf16`, or `auto` for bf16 where the device computes it natively."""
+        name = str(precision).removesuffix("-mixed").removesuffix("-true")
+        require(name in {"auto", *PRECISIONS}, f"trainer.precision={precision} is not known: use auto, bf16 or 32.")
+        if name == "auto":
+            name = "bf16" if has_bf16(device) else "32"
+        return cls(device, PRECISIONS[name])
+
+    def autocast(self) -> torch.autocast:
+        """Mixed precision, for networks whose weights stay in fp32 because they learn."""
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
+
+    def images(self, frames: np.ndarray) -> torch.Tensor:
+        """uint8 RGB [H, W, 3] or [B, H, W, 3] as fp32 [B, 3, H, W] in 0..1, channels last, on the device."""
+        batch = torch.tensor(np.ascontiguousarray(frames), device=self.device).reshape(-1, *frames.shape[-3:])
+        return batch.permute(0, 3, 1, 2) / 255
+
+
+def pick_device(accelerator: str = "auto") -> torch.device:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    wanted = {"auto": list(present), "gpu": ["cuda", "mps"]}.get(accelerator, [accelerator])
+    for name in wanted:
+        if present.get(name):
+            return torch.device(name)
+    choices = ", ".join(name for name, found in present.items() if found)
+    raise VosError(f"trainer.accelerator={accelerator} is not available on this machine: use auto, {choices}.")
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether bf16 is native. Where it is emulated it is slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse freed tensors. By default it returns them, and page faults take half of a network's time."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+
+
+def normalise(images: torch.Tensor) -> torch.Tensor:
+    """RGB [B, 3, H, W] in 0..1, standardised with ImageNet's statistics."""
+    mean, deviation = images.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+    return (images - mean) / deviation

@@ -1,0 +1,1 @@
+"""The benchmarks' measures, as their official toolkits compute them."""

@@ -1,0 +1,58 @@
+"""Region similarity J and contour accuracy F (Perazzi et al. 2016), and their statistics over a video."""
+
+import math
+
+import cv2
+import numpy as np
+
+from vos.video.geometry import box_of, disk, iou
+
+TOLERANCE = 0.008  # of the image's diagonal
+
+
+def boundary(mask: np.ndarray) -> np.ndarray:
+    """Pixels that differ from their right, lower or lower-right neighbour. The image's edge is no boundary."""
+    edge = np.zeros_like(mask)
+    edge[:, :-1] = mask[:, :-1] ^ mask[:, 1:]
+    edge[:-1] |= mask[:-1] ^ mask[1:]
+    edge[:-1, :-1] |= mask[:-1, :-1] ^ mask[1:, 1:]
+    return edge
+
+
+def region_and_contour(predicted: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
+    """J and F of two boolean masks, from 0 to 1."""
+    radius = math.ceil(TOLERANCE * math.hypot(*truth.shape))
+    left, top, right, bottom = box_of(predicted | truth) or (0, 0, 1, 1)
+    area = np.s_[max(top - 1, 0) : bottom + 1, max(left - 1, 0) : right + 1]
+    predicted, truth = predicted[area], truth[area]
+    found, true = boundary(predicted), boundary(truth)
+    if not found.any() or not true.any():
+        return iou(predicted, truth), float(found.any() == true.any())
+    precision, recall = _share_near(found, true, radius), _share_near(true, found, radius)
+    return iou(predicted, truth), 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+def _share_near(edge: np.ndarray, other: np.ndarray, radius: int) -> float:
+    near = cv2.dilate(other.view(np.uint8), disk(radius)).view(bool)
+    return float(np.count_nonzero(edge & near) / np.count_nonzero(edge))
+
+
+def statistics(name: str, values: np.ndarray) -> dict[str, float]:
+    """Mean, recall and decay of a measure's per-frame values, in percent.
+
+    The Python toolkits keep the quarters' edges in 8 bits, which spoils decay past 256 frames. This does not.
+    """
+    edges = np.floor(np.linspace(0, len(values) - 1, 5) + 0.5).astype(int)
+    decay = values[: edges[1] + 1].mean() - values[edges[3] :].mean()
+    return {
+        name: 100 * float(values.mean()),
+        f"{name}_recall": 100 * float((values > 0.5).mean()),
+        f"{name}_decay": 100 * float(decay),
+    }
+
+
+def summarise(pairs: list[tuple[float, float]] | np.ndarray) -> dict[str, float]:
+    """The statistics of one object's per-frame (J, F)."""
+    regions, contours = np.transpose(pairs)
+    scores = statistics("J", regions) | statistics("F", contours)
+    return {"J&F": (scores["J"] + scores["F"]) / 2} | scores

@@ -1,0 +1,1 @@
+"""The objectness network of Wang et al. and OnAVOS: its parts, its pretraining and how it learns a video."""

@@ -1,0 +1,77 @@
+"""A backbone and a two-class head at one eighth of the image's resolution."""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from vos.errors import require
+from vos.objectness.backbones import BACKBONES
+
+STRIDE = 8
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """Enough to rebuild a network, in plain values that a checkpoint can hold."""
+
+    kind: str
+    name: str
+    frozen: bool = False
+    """A frozen trunk with a small per-pixel head, instead of the paper's network in which all weights learn."""
+
+    def __post_init__(self) -> None:
+        require(self.kind in BACKBONES, f"model.kind={self.kind} is not known: choose from {', '.join(BACKBONES)}.")
+
+
+class PixelHead(nn.Sequential):
+    """Classifies each pixel's features [..., C] alone, so it can learn from any sample of pixels."""
+
+    def __init__(self, channels: int, hidden: int = 64) -> None:
+        super().__init__(nn.Linear(channels, hidden), nn.ReLU(), nn.Linear(hidden, 2))
+
+
+class LargeFieldOfView(nn.Sequential):
+    """DeepLab's head, as the wider ResNet uses it."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__(
+            nn.Conv2d(channels, 512, 3, padding=12, dilation=12),
+            nn.ReLU(),
+            nn.Conv2d(512, 2, 3, padding=12, dilation=12),
+        )
+
+
+def pixel_features(maps: list[Tensor], grid: tuple[int, int]) -> Tensor:
+    """Maps [B, C, h, w] standardised, brought to one grid and joined: [B, H, W, sum of C]."""
+    levels = (F.layer_norm(level.permute(0, 2, 3, 1), level.shape[1:2]).permute(0, 3, 1, 2) for level in maps)
+    resized = (
+        F.adaptive_avg_pool2d(level, grid) if level.shape[2] >= grid[0] else F.interpolate(level, grid, mode="bilinear")
+        for level in levels
+    )
+    return torch.cat([level.permute(0, 2, 3, 1) for level in resized], dim=3)
+
+
+class ObjectnessNetwork(nn.Module):
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.backbone = BACKBONES[architecture.kind](architecture.name, not architecture.frozen)
+        self.backbone.requires_grad_(not architecture.frozen)
+        channels = self.backbone.channels
+        self.head = PixelHead(sum(channels)) if architecture.frozen else LargeFieldOfView(channels[-1])
+        self.train(False)
+
+    def train(self, mode: bool = True) -> "ObjectnessNetwork":
+        """Always as at test time: batch norm keeps its statistics, though its scale and shift learn, and no dropout."""
+        return super().train(False)
+
+    def forward(self, images: Tensor) -> Tensor:
+        """RGB [B, 3, H, W] in 0..1 to background and object logits [B, 2, H/8, W/8]."""
+        grid = -(-images.shape[2] // STRIDE), -(-images.shape[3] // STRIDE)
+        maps = self.backbone(images)
+        if self.architecture.frozen:
+            return self.head(pixel_features(maps, grid)).permute(0, 3, 1, 2)
+        features = maps[-1]
+        return self.head(features if features.shape[2:] == grid else F.interpolate(features, grid, mode="bilinear"))

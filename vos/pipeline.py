@@ -1,0 +1,133 @@
+"""The LightningModule that runs a seeder and a tracker over videos."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable
+
+import pytorch_lightning as pl
+from torch.utils.data import DataLoader
+
+from vos.datasets.base import Benchmark
+from vos.errors import ModelError, VosError, first_line
+from vos.hardware import Hardware
+from vos.reporting.terminal import progress
+from vos.results import DONE, FAILED, INCOMPLETE, NO_OBJECT, Record, RunFolder
+from vos.seeding.base import Seed
+from vos.segmenter import Segmenter
+from vos.timing import stage, timing
+from vos.video.base import Video
+from vos.video.writer import MaskWriter
+
+log = logging.getLogger(__name__)
+
+
+def shard(lengths: list[int], ranks: int) -> list[list[int]]:
+    """The positions that each rank takes. Longest first to the least loaded, so that all end at about one time."""
+    shards: list[list[int]] = [[] for _ in range(ranks)]
+    loads = [0] * ranks
+    for position in sorted(range(len(lengths)), key=lambda position: -lengths[position]):
+        lightest = loads.index(min(loads))
+        shards[lightest].append(position)
+        loads[lightest] += lengths[position] + 1
+    return [sorted(positions) for positions in shards]
+
+
+class Pipeline(pl.LightningModule):
+    """Each prediction step takes one video from its source to its masks, exports, scores and record."""
+
+    def __init__(
+        self,
+        segmenter: Segmenter,
+        videos: list[Video],
+        folder: RunFolder,
+        benchmark: Benchmark | None,
+        precision: str,
+        prepare_process: Callable[[], None],
+    ) -> None:
+        super().__init__()
+        self.segmenter, self.videos, self.folder, self.benchmark = segmenter, videos, folder, benchmark
+        self.requested_precision, self.prepare_process = precision, prepare_process
+        self.allow_zero_length_dataloader_with_multiple_devices = True
+
+    def setup(self, stage: str) -> None:
+        self.prepare_process()
+
+    def predict_dataloader(self) -> DataLoader:
+        ranks = self.trainer.world_size
+        lengths = [video.rough_length() if ranks > 1 else 0 for video in self.videos]
+        return DataLoader(shard(lengths, ranks)[self.global_rank], batch_size=None)  # type: ignore[arg-type]
+
+    def on_predict_start(self) -> None:
+        self.hardware = Hardware.on(self.device, self.requested_precision)
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Lightning defers it, but only heeds it while fitting
+
+    def predict_step(self, position: int) -> None:
+        video = self.videos[position]
+        try:
+            with timing() as watch:
+                record = self.folder.reusable(video)
+                if record:
+                    log.info(f"{video.name}: already finished.")
+                    self.folder.note_targets(video.name, record)
+                else:
+                    record = self._segment(video)
+                self._export_and_score(video, record)
+            record.seconds = {name: round(seconds, 3) for name, seconds in watch.seconds.items()} | record.seconds
+            self.folder.save(video.name, record)
+        except (ModelError, MemoryError):
+            raise
+        except Exception as error:  # one bad video must not cost the others
+            if isinstance(error, OSError) and error.filename != str(video.path):
+                raise  # a full disk would fail them all
+            log.debug("", exc_info=error)
+            self._fail(
+                video, str(error) if isinstance(error, VosError) else f"{type(error).__name__}: {first_line(error)}"
+            )
+
+    def _segment(self, video: Video) -> Record:
+        with stage("decode"):
+            self.segmenter.check(video)
+        seeds: list[Seed] = []
+        predictions = self.segmenter.segment(video, self.hardware, lambda seed: seeds.append(seed.without_pixels()))
+        record = self.folder.begin(video)
+        record.frames, record.confidences = len(video), [0.0] * len(video)
+        with (
+            stage("write"),
+            MaskWriter(self.folder.path, video, self.folder.mattes) as writer,
+            progress(video.name, len(video), self.global_rank == 0) as advance,
+        ):
+            for prediction in predictions:
+                writer.add(prediction)
+                record.confidences[prediction.index] = round(prediction.confidence, 3)
+                record.cuts += [video.number(prediction.index)] * prediction.cut
+                advance()
+        record.cuts.sort()
+        record.seeds = [
+            {"frame": video.number(seed.index), "confidence": round(seed.confidence, 3), "reason": seed.reason}
+            for seed in seeds
+        ]
+        if video.damage:
+            record.status, record.message = INCOMPLETE, f"{video.path} is damaged, {video.damage}: copy it again."
+        elif not writer.found_object:
+            record.status, record.message = NO_OBJECT, f"No object was found in {video.name}: {seeds[0].reason}."
+        else:
+            record.status = DONE
+        return record
+
+    def _export_and_score(self, video: Video, record: Record) -> None:
+        for export in self.folder.exports:
+            if not all(path.exists() for path in export.paths(self.folder.path, video.name)):
+                with stage("export"):
+                    export.write(self.folder.path, video)
+        if self.benchmark:
+            with stage("score"):
+                record.scores = self.benchmark.score_folder(video, self.folder.path / "masks")
+
+    def _fail(self, video: Video, message: str) -> None:
+        earlier = self.folder.record(video.name)
+        if earlier and earlier.finished:
+            raise VosError(message)  # the earlier result is untouched, and its record must stay true
+        files = earlier.files if earlier else []
+        self.folder.save(video.name, Record(self.folder.settings, None, FAILED, message, files=files))

@@ -1,0 +1,54 @@
+"""Pretrained models, by Hugging Face name or from a local folder."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from vos.errors import VosError, first_line
+
+log = logging.getLogger(__name__)
+FILES = ["config.json", "model.safetensors"]
+
+
+def locate(name: str) -> Path:
+    """The folder that holds a model's files. The network is used only if they are not on this machine."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        for file in FILES:
+            if not (folder / file).is_file():
+                raise VosError(f"The model folder {folder} has no {file}: it needs {' and '.join(FILES)}.")
+        return folder
+    try:
+        paths = [try_to_load_from_cache(name, file) for file in FILES]
+        if not all(isinstance(path, str) for path in paths):
+            paths = [hf_hub_download(name, file) for file in FILES]
+    except Exception as error:  # the hub's client raises its HTTP library's errors too
+        raise VosError(
+            f"Cannot download the model {name} ({first_line(error)}): check the name and the connection to "
+            f"huggingface.co, or give a folder with {' and '.join(FILES)}."
+        ) from error
+    return Path(str(paths[-1])).parent
+
+
+def load_transformer(model_class: Any, name: str, **options: Any) -> Any:
+    """A frozen transformers model. Refuses files that would leave any weight at its random start."""
+    folder = locate(name)
+    try:
+        model, report = model_class.from_pretrained(folder, output_loading_info=True, local_files_only=True, **options)
+    except Exception as error:
+        raise VosError(f"Cannot load {name} as {model_class.__name__} ({first_line(error)}): check it.") from error
+    if report["missing_keys"]:
+        raise VosError(f"{name} lacks weights that {model_class.__name__} needs: name a model of that kind.")
+    return model.eval().requires_grad_(False)
+
+
+def load_timm(name: str, **options: Any) -> Any:
+    """A timm model with its weights. A bare name, as in `resnet18.a1_in1k`, is one of timm's own."""
+    import timm
+
+    bare = "/" not in name and not Path(name).is_dir()
+    if bare and timm.is_model(name):
+        name = timm.get_pretrained_cfg(name).hf_hub_id or name
+    return timm.create_model(f"local-dir:{locate(name)}", pretrained=True, **options)

@@ -1,0 +1,48 @@
+"""Progress bars and tables."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+
+@contextmanager
+def progress(label: str, total: int, shown: bool = True) -> Iterator[Callable[[], None]]:
+    """Yield a function to call after each of `total` items."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    timer = TimeRemainingColumn(elapsed_when_finished=True)
+    with Progress(*columns, timer, console=Console(stderr=True), disable=not shown, refresh_per_second=2) as bar:
+        task = bar.add_task(label, total=total)
+        try:
+            yield lambda: bar.advance(task)
+        except BaseException:
+            bar.remove_task(task)  # leave the error alone on the screen
+            bar.live.transient = True
+            raise
+
+
+def print_table(rows: list[dict[str, Any]]) -> None:
+    """Rows of numbers and text, under the keys that any of them has."""
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for key in keys:
+        numeric = any(isinstance(row.get(key), float) for row in rows)
+        table.add_column(Text(key.replace("_", " ") if numeric else key), justify="right" if numeric else "left")
+    for row in rows:
+        cells = (row.get(key, "") for key in keys)
+        table.add_row(*(Text(f"{cell:.1f}" if isinstance(cell, float) else str(cell)) for cell in cells))
+    Console(width=200).print(table)
+
+
+def numbers_of(scores: dict[str, Any]) -> dict[str, float]:
+    return {key: value for key, value in scores.items() if isinstance(value, float)}
+
+
+def print_scores(metrics: dict[str, Any]) -> None:
+    rows = [*metrics["videos"].items(), ("mean", metrics)]
+    print_table([{"video": name, **numbers_of(scores)} for name, scores in rows])

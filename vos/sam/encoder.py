@@ -1,0 +1,113 @@
+"""SAM 2.1's Hiera image encoder.
+
+It gives what transformers' forward pass gives, but projects tokens before they are padded into windows, folds the
+neck's chained 1x1 convolutions, and computes each attention map once.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from vos.hardware import normalise
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """One square image of side S. Maps are channels last, [1, H, W, C]."""
+
+    stages: list[Tensor]
+    """The trunk at strides 4, 8, 16 and 32."""
+    embedding: Tensor
+    """[1, S/16, S/16, 256], for the decoder and the memory."""
+    details: list[Tensor]
+    """The decoder's skip connections at strides 4 and 8."""
+
+    def maps(self) -> list[Tensor]:
+        """The maps that describe appearance, as [1, C, h, w], fine to coarse."""
+        return [level.permute(0, 3, 1, 2) for level in (*self.stages[1:3], self.embedding)]
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """Scaled dot-product attention over [..., tokens, channels]."""
+    # On a CPU, plain products in bf16 are three times as fast as the fused kernel while the map stays small.
+    if query.is_cpu and query.dtype == torch.bfloat16:
+        rows = max(64, (1 << 22) // key.shape[:-1].numel())
+        parts = (query * query.shape[-1] ** -0.5).split(rows, dim=-2)
+        results = [(part @ key.mT).softmax(-1) @ value for part in parts]
+        return results[0] if len(results) == 1 else torch.cat(results, dim=-2)
+    return F.scaled_dot_product_attention(query, key, value)
+
+
+def fold(*layers: Any) -> nn.Linear:
+    """One linear layer that does what these linear layers or 1x1 convolutions do in turn."""
+    weight, bias = layers[0].weight.flatten(1), layers[0].bias
+    for layer in layers[1:]:
+        weight, bias = layer.weight.flatten(1) @ weight, layer.weight.flatten(1) @ bias + layer.bias
+    folded = nn.Linear(weight.shape[1], weight.shape[0], device="meta")
+    folded.weight, folded.bias = nn.Parameter(weight.clone(), False), nn.Parameter(bias.clone(), False)
+    return folded
+
+
+class Encoder(nn.Module):
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.trunk = model.vision_encoder.backbone
+        at_32, at_16, at_8, at_4 = model.vision_encoder.neck.convs
+        decoder = model.mask_decoder
+        self.necks = nn.ModuleList([fold(at_4, decoder.conv_s0), fold(at_8, decoder.conv_s1), fold(at_16), fold(at_32)])
+        self._positions: dict[tuple[int, ...], Tensor] = {}
+
+    def stages(self, images: Tensor) -> list[Tensor]:
+        """RGB [B, 3, H, W] in 0..1, sides a multiple of 32, to the trunk's four maps, [B, h, w, C]."""
+        tokens = self.trunk.patch_embed(normalise(images))
+        grid = tuple(tokens.shape[1:3])
+        if grid not in self._positions:
+            self._positions[grid] = self.trunk._get_pos_embed(grid).contiguous()
+        tokens = tokens + self._positions[grid].to(tokens)
+        stages = []
+        for number, block in enumerate(self.trunk.blocks):
+            tokens = _block(block, tokens)
+            if number in self.trunk.stage_ends:
+                stages.append(tokens)
+        return stages
+
+    def forward(self, images: Tensor) -> Encoding:
+        stages = self.stages(images)
+        at_4, at_8, at_16, at_32 = (neck(stage) for neck, stage in zip(self.necks, stages, strict=True))
+        return Encoding(stages, at_16 + at_32.repeat_interleave(2, 1).repeat_interleave(2, 2), [at_4, at_8])
+
+
+def _pool(tokens: Tensor) -> Tensor:
+    return F.max_pool2d(tokens.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
+
+
+def _block(block: Any, tokens: Tensor) -> Tensor:
+    normed = block.layer_norm1(tokens)
+    if block.query_stride:
+        tokens = _pool(block.proj(normed))
+    batch, height, width, _ = normed.shape
+    heads, channels = block.attn.num_attention_heads, block.dim_out
+    tall, wide = (block.window_size,) * 2 if block.window_size else (height, width)
+    rows, columns = -(-height // tall), -(-width // wide)
+    projected = block.attn.qkv(normed)
+    if (rows * tall, columns * wide) != (height, width):
+        # The model was trained with zero padding, which projects to the bias.
+        padded = block.attn.qkv.bias.to(projected).expand(batch, rows * tall, columns * wide, -1).contiguous()
+        padded[:, :height, :width] = projected
+        projected = padded
+
+    def windows(grid: Tensor) -> Tensor:
+        split = grid.unflatten(3, (heads, -1)).unflatten(2, (columns, -1)).unflatten(1, (rows, -1))
+        return split.permute(0, 1, 3, 5, 2, 4, 6).reshape(batch * rows * columns, heads, -1, channels // heads)
+
+    query, key, value = projected.split(channels, dim=3)
+    if block.query_stride:
+        query, tall, wide = _pool(query.contiguous()), tall // 2, wide // 2
+    mixed = attend(windows(query), windows(key), windows(value))
+    mixed = mixed.reshape(batch, rows, columns, heads, tall, wide, -1).permute(0, 1, 4, 2, 5, 3, 6)
+    mixed = mixed.reshape(batch, rows * tall, columns * wide, channels)[:, : tokens.shape[1], : tokens.shape[2]]
+    tokens = block.attn.proj(mixed.contiguous()).add_(tokens)
+    return block.mlp(block.layer_norm2(tokens)).add_(tokens)

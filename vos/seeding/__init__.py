@@ -1,0 +1,1 @@
+"""Finding the object: flow, instances, pseudo ground truth, and masks and prompts that are given."""

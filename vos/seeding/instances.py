@@ -1,0 +1,98 @@
+"""Instance masks of one frame. Classes are ignored: Wang et al. only need to know that something is an object."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+import numpy as np
+import torch
+from torchvision.ops import box_convert, nms
+
+from vos.errors import VosError, first_line
+from vos.hardware import Hardware, normalise
+from vos.pretrained import load_transformer
+from vos.sam.model import box_prompts, load_sam, require_side
+from vos.video.geometry import resize, scaled, size_of
+
+
+class Detector:
+    """Boxes from a COCO detector of the DETR family, seen with a short side of `size`."""
+
+    def __init__(self, name: str, size: int = 480, threshold: float = 0.5, most: int = 20) -> None:
+        self.name, self.size, self.threshold, self.most = name, size, threshold, most
+
+    def load(self, hardware: Hardware) -> None:
+        from transformers import AutoModelForObjectDetection
+
+        self.hardware = hardware
+        model = load_transformer(AutoModelForObjectDetection, self.name)
+        self.model = model.to(hardware.device, hardware.dtype, memory_format=torch.channels_last)
+        # bf16 would round box edges to several pixels.
+        self.model.bbox_predictor.float().register_forward_pre_hook(lambda _, inputs: (inputs[0].float(),))
+
+    @torch.no_grad()
+    def __call__(self, frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Boxes [N, 4] as fractions of the frame, and their scores [N], best first."""
+        size = size_of(frame)
+        image = resize(frame, scaled(size, min(self.size / min(size), 2.5 * self.size / max(size))))
+        found = self.model(normalise(self.hardware.images(image)).to(self.hardware.dtype))
+        scores = 1 - found.logits[0].float().softmax(-1)[:, -1].cpu()
+        boxes = box_convert(found.pred_boxes[0].float().cpu(), "cxcywh", "xyxy").clamp(0, 1)
+        kept = nms(boxes, scores, 0.8)
+        kept = kept[scores[kept] > self.threshold][: self.most]
+        return boxes[kept].numpy(), scores[kept].numpy()
+
+
+class Instances(ABC):
+    @abstractmethod
+    def load(self, hardware: Hardware) -> None: ...
+
+    @abstractmethod
+    def __call__(self, frame: np.ndarray) -> list[np.ndarray]:
+        """A boolean mask [H, W] for each instance in a uint8 RGB frame."""
+
+
+class BoxesToMasks(Instances):
+    """A detector's boxes, turned into masks by SAM 2.1."""
+
+    def __init__(self, detector: Detector, sam: str, size: int = 1024) -> None:
+        require_side("seeder.instances.size", size)
+        self.detector, self.sam_name, self.size = detector, sam, size
+
+    def load(self, hardware: Hardware) -> None:
+        self.detector.load(hardware)
+        self.sam = load_sam(self.sam_name, hardware)
+
+    def __call__(self, frame: np.ndarray) -> list[np.ndarray]:
+        boxes, _ = self.detector(frame)
+        if not len(boxes):
+            return []
+        encoding = self.sam.encode(resize(frame, (self.size, self.size)))
+        logits = (self.sam.decode(encoding, *box_prompts(box)).logits[0, 0].cpu().numpy() for box in boxes[:, None])
+        return [resize(one, size_of(frame)) > 0 for one in logits]
+
+
+class MaskRcnn(Instances):
+    """torchvision's Mask R-CNN, the paper's choice. `weights` is a state dict; without it torchvision downloads its own."""
+
+    def __init__(self, weights: str | None = None, threshold: float = 0.5) -> None:
+        self.weights, self.threshold = weights, threshold
+
+    def load(self, hardware: Hardware) -> None:
+        from torchvision.models.detection import MaskRCNN_ResNet50_FPN_V2_Weights, maskrcnn_resnet50_fpn_v2
+
+        model = maskrcnn_resnet50_fpn_v2(box_score_thresh=self.threshold)
+        try:
+            if self.weights:
+                model.load_state_dict(torch.load(Path(self.weights), map_location="cpu", weights_only=True))
+            else:
+                model.load_state_dict(MaskRCNN_ResNet50_FPN_V2_Weights.COCO_V1.get_state_dict())
+        except Exception as error:  # the network, the unpickler and the key check each raise their own
+            raise VosError(
+                f"Cannot load Mask R-CNN's weights ({first_line(error)}): download "
+                f"{MaskRCNN_ResNet50_FPN_V2_Weights.COCO_V1.url} and set seeder.instances.weights to the file."
+            ) from error
+        self.hardware, self.model = hardware, model.eval().to(hardware.device)
+
+    @torch.no_grad()
+    def __call__(self, frame: np.ndarray) -> list[np.ndarray]:
+        return list(self.model(list(self.hardware.images(frame)))[0]["masks"][:, 0].cpu().numpy() > 0.5)

@@ -1,0 +1,1 @@
+"""Following an object from a seed."""
