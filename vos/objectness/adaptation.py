@@ -42,7 +42,7 @@ def core(mask: np.ndarray, erosion: int) -> np.ndarray:
 
 
 def online_labels(probability: np.ndarray, anchor: np.ndarray, threshold: float, distance: float) -> np.ndarray:
-    """uint8 [H, W]: 1 where `probability` passes `threshold`, 0 beyond `distance` from `anchor` (which wins), else void."""
+    """uint8 [H, W]: 0 beyond `distance` from `anchor`; else 1 where `probability` passes `threshold`; else void."""
     labels = np.where(probability > threshold, np.uint8(1), np.uint8(VOID))
     labels[distance_to(anchor) > distance] = 0
     return labels

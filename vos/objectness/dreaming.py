@@ -83,7 +83,7 @@ class Dreamer:
         return opacity
 
     def _turned(self, image: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The camera rolls by up to 30 degrees. Corners are mirrored rather than cropped, which could lose the object."""
+        """The camera rolls by up to 30 degrees. Corners are mirrored, since cropping could lose the object."""
         height, width = size_of(image)
         turn = cv2.getRotationMatrix2D((width / 2, height / 2), self.random.uniform(-30, 30), 1)
         image, mask = (

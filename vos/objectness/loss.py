@@ -5,8 +5,10 @@ from torch import Tensor
 
 from vos.video.masks import VOID
 
+HARDEST = 0.25
 
-def bootstrapped_cross_entropy(logits: Tensor, labels: Tensor, hardest: float = 0.25) -> Tensor:
+
+def bootstrapped_cross_entropy(logits: Tensor, labels: Tensor, hardest: float = HARDEST) -> Tensor:
     """The mean loss of each image's `hardest` pixels, averaged over the batch.
 
     `logits` is [B, 2, ...] and `labels` [B, ...], with `VOID` pixels counting as zero loss. Label maps larger than

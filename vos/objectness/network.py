@@ -1,6 +1,7 @@
 """A backbone and a two-class head at one eighth of the image's resolution."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -17,9 +18,16 @@ class Architecture:
     """Enough to rebuild a network, in plain values that a checkpoint can hold."""
 
     kind: str
-    name: str
+    name: str | None
     frozen: bool = False
     """A frozen trunk with a small per-pixel head, instead of the paper's network in which all weights learn."""
+    recipe: str | None = None
+    """How to build the backbone's layers without its pretrained files."""
+
+    @classmethod
+    def of(cls, model: dict[str, Any]) -> "Architecture":
+        """From the `model` config group."""
+        return cls(model["kind"], model.get("name") or model.get("weights"), model.get("frozen", False))
 
     def __post_init__(self) -> None:
         require(self.kind in BACKBONES, f"model.kind={self.kind} is not known: choose from {', '.join(BACKBONES)}.")
@@ -56,8 +64,8 @@ def pixel_features(maps: list[Tensor], grid: tuple[int, int]) -> Tensor:
 class ObjectnessNetwork(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        self.architecture = architecture
-        self.backbone = BACKBONES[architecture.kind](architecture.name, not architecture.frozen)
+        self.backbone = BACKBONES[architecture.kind](architecture.name, not architecture.frozen, architecture.recipe)
+        self.architecture = replace(architecture, recipe=self.backbone.recipe)
         self.backbone.requires_grad_(not architecture.frozen)
         channels = self.backbone.channels
         self.head = PixelHead(sum(channels)) if architecture.frozen else LargeFieldOfView(channels[-1])
@@ -66,6 +74,9 @@ class ObjectnessNetwork(nn.Module):
     def train(self, mode: bool = True) -> "ObjectnessNetwork":
         """Always as at test time: batch norm keeps its statistics, though its scale and shift learn, and no dropout."""
         return super().train(False)
+
+    def is_finite(self) -> bool:
+        return all(weight.isfinite().all() for weight in self.parameters())
 
     def forward(self, images: Tensor) -> Tensor:
         """RGB [B, 3, H, W] in 0..1 to background and object logits [B, 2, H/8, W/8]."""

@@ -1,0 +1,1 @@
+"""Pretraining the objectness network with Lightning."""
