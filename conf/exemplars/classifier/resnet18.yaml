@@ -1,0 +1,3 @@
+_target_: vos.sps.salient.Classifier
+name: timm/resnet18.a1_in1k
+size: 160

@@ -1,0 +1,1 @@
+_target_: vos.sps.salient.DistinctRegions

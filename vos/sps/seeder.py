@@ -1,0 +1,165 @@
+"""SPS end to end: a mask on every frame, with no tracker and no mask-supervised model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from vos.errors import require, require_count
+from vos.hardware import Hardware
+from vos.seeding.base import Seed, Seeder
+from vos.seeding.flow import Flow, without_camera
+from vos.sps import voting
+from vos.sps.bank import Bank
+from vos.sps.discovery import BankBuilder
+from vos.sps.library import Library
+from vos.sps.matching import Coded, Matcher, References, placement, similarity
+from vos.sps.regions import Regions, principal, propose
+from vos.sps.selection import Selection, box_overlaps, containment, region_votes
+from vos.timing import stage
+from vos.video.base import Video
+from vos.video.geometry import fit, resize, spread
+
+SIDE = 640
+SUPERPIXELS, REGIONS = 1800, 600
+POSITION_WEIGHT = 0.5
+BLOCK = 96  # frames that vote together
+STEPS = "best", "voting", "selection", "refinement"
+
+
+@dataclass(frozen=True)
+class Localised:
+    """A frame and its best proposals, best first."""
+
+    regions: Regions
+    coded: Coded
+    best: np.ndarray
+    scores: np.ndarray
+    """From 0 to 1."""
+    motion: np.ndarray
+    """Eq. 17's F for each of the best."""
+
+    @property
+    def boxes(self) -> np.ndarray:
+        return self.coded.boxes[self.best]
+
+
+class SpsSeeder(Seeder):
+    """`last_step` stops the method early, as in the paper's Table V. `weight` and `tau` are eq. 9-11's lambda and tau."""
+
+    def __init__(
+        self,
+        exemplars: str,
+        category: str | None,
+        builder: BankBuilder,
+        cache: bool,
+        matcher: Matcher,
+        flow: Flow,
+        flow_gap: int = 1,
+        keyframes: int = 12,
+        weight: float = 3,
+        tau: float = 0.5,
+        threshold: float = 0.42,
+        last_step: str = "refinement",
+    ) -> None:
+        require(last_step in STEPS, f"seeder.last_step={last_step} is not known: choose from {', '.join(STEPS)}.")
+        require(tau > 0, "seeder.tau must be above 0.")
+        require_count("seeder.keyframes", keyframes)
+        require_count("seeder.flow_gap", flow_gap)
+        self.library = Library(exemplars, category, builder, cache)
+        self.matcher, self.flow, self.flow_gap, self.keyframes = matcher, flow, flow_gap, keyframes
+        self.weight, self.tau, self.threshold, self.last_step = weight, tau, threshold, last_step
+
+    def check(self, video: Video) -> None:
+        self.library.check(video)
+
+    def load(self, hardware: Hardware) -> None:
+        self.library.load(hardware)
+
+    def seeds(self, video: Video) -> Iterator[Seed]:
+        """Selects jointly on the keyframes. Every other frame then joins them, as in stage II, a block at a time."""
+        bank = self.library.bank(video)
+        keys = self._localise(video, spread(len(video), self.keyframes), bank)
+        with stage("selection"):
+            picks = dict(zip(keys, self._select(list(keys.values())), strict=True))
+        chosen = [(position, keys[index].best[picks[index]]) for position, index in enumerate(keys)]
+        anchors = References([frame.coded for frame in keys.values()], np.array(chosen))
+        for part in np.array_split(np.arange(len(video)), -(-len(video) // BLOCK)):
+            block = part.tolist()
+            frames = keys | self._localise(video, [index for index in block if index not in keys], bank)
+            with stage("selection"):
+                choices = [picks[index] if index in keys else self._join(frames[index], anchors) for index in block]
+            with stage("voting"):
+                votes = self._votes([frames[index] for index in block], choices)
+            for index, choice, vote in zip(block, choices, votes, strict=True):
+                yield self._seed(video, index, frames[index], choice, vote, bank)
+
+    def _localise(self, video: Video, indices: Sequence[int], bank: Bank) -> dict[int, Localised]:
+        small = (
+            [resize(image, fit(video.size, SIDE)) for image in pair] for pair in video.pairs(indices, self.flow_gap)
+        )
+        return {
+            index: self._match(frame, neighbour, bank) for index, (frame, neighbour) in zip(indices, small, strict=True)
+        }
+
+    def _match(self, frame: np.ndarray, neighbour: np.ndarray, bank: Bank) -> Localised:
+        with stage("flow"):
+            flow = without_camera(self.flow(frame, neighbour))
+        with stage("features"):
+            pyramid = self.library.builder.features(frame)
+        with stage("proposals"):
+            regions = propose(frame, pyramid.levels[-1], SUPERPIXELS, REGIONS, flow)
+        with stage("matching"):
+            coded = Coded(regions.boxes, bank.coder(pyramid.describe(regions.boxes)))
+            # A box round the object and one round the spray beside it have similar templates; their masks differ.
+            best, scores = self.matcher(coded, bank.exemplars, regions.likeness(bank.prototype))
+        with stage("voting"):
+            pieces, edges = regions.superpixels, voting.motion_edges(flow)
+            motion = voting.boundary_motion(regions.members[best], pieces.borders(), pieces.borders(edges))
+        spread_out = (scores - scores.min()) / np.ptp(scores) if np.ptp(scores) else np.ones_like(scores)
+        return Localised(regions, coded, best, spread_out, motion + 1e-6)
+
+    def _data(self, frame: Localised) -> np.ndarray:
+        if self.last_step == "best":
+            return frame.scores
+        return region_votes(frame.scores, containment(box_overlaps(frame.boxes)), self.tau)
+
+    @property
+    def _pair_weight(self) -> float:
+        return self.weight if STEPS.index(self.last_step) >= STEPS.index("selection") else 0
+
+    def _select(self, frames: list[Localised]) -> list[int]:
+        chosen = np.array([(position, region) for position, frame in enumerate(frames) for region in frame.best])
+        everyone = References([frame.coded for frame in frames], chosen)
+        alike = np.zeros((len(chosen),) * 2)
+        if self._pair_weight:
+            alike = np.vstack([similarity(frame.coded, frame.best, everyone) for frame in frames])
+        return Selection([self._data(frame) for frame in frames], 1 - (alike + alike.T) / 2, self._pair_weight).solve()
+
+    def _join(self, frame: Localised, anchors: References) -> int:
+        alike = similarity(frame.coded, frame.best, anchors).mean(axis=1) if self._pair_weight else 0
+        return int(np.argmax(self._data(frame) + self._pair_weight * alike))
+
+    def _votes(self, frames: list[Localised], choices: list[int]) -> list[np.ndarray]:
+        """How strongly each superpixel of each frame belongs to the object."""
+        pairs = list(zip(frames, choices, strict=True))
+        if self.last_step != "refinement":
+            return [frame.regions.members[frame.best[choice]].astype(np.float32) for frame, choice in pairs]
+        votes, places = [], []
+        for frame, choice in pairs:
+            centres = placement(frame.regions.superpixels.boxes.astype(np.float32))[:, :2]
+            salient = voting.saliency(frame.regions.members[frame.best], frame.motion)
+            votes.append(salient * voting.prior(centres, frame.boxes[choice]))
+            places.append(centres / SIDE * POSITION_WEIGHT)
+        looks = principal(np.vstack([frame.regions.appearance for frame in frames]), 30)
+        descriptors = np.split(np.hstack([looks, np.vstack(places)]), np.cumsum(list(map(len, votes)))[:-1])
+        return voting.consensus(votes, voting.neighbour_graph(descriptors))
+
+    def _seed(self, video: Video, index: int, frame: Localised, choice: int, vote: np.ndarray, bank: Bank) -> Seed:
+        # Rescaled so that one half is the threshold, as in every other soft map.
+        soft = np.interp(vote, [0, self.threshold, 1], [0, 0.5, 1]).astype(np.float32)[frame.regions.superpixels.labels]
+        probability = resize(cv2.GaussianBlur(soft, (0, 0), 1), video.size)
+        labels = (probability > 0.5).astype(np.uint8)
+        confidence = float(frame.regions.likeness(bank.prototype)[frame.best[choice]])
+        return Seed(index, labels, confidence, f"it matches the photos of {bank.category}", probability=probability)

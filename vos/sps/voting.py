@@ -1,0 +1,76 @@
+"""From boxes to masks: SPS eq. 17-18, then the consensus voting of Faktor and Irani (2014)."""
+
+import cv2
+import numpy as np
+import torch
+from scipy import sparse
+
+from vos.sps.matching import GAMMA_SPACE, placement
+
+REACH = 15  # frames each way
+NEIGHBOURS = 20
+ITERATIONS = 10
+RESTART = 0.1
+
+
+def motion_edges(flow: np.ndarray) -> np.ndarray:
+    """[H, W]: how sharply the flow changes, widened because flow is blurrier than outlines are."""
+    return cv2.blur(sum(np.abs(cv2.Sobel(flow, -1, across, 1 - across)).sum(axis=2) for across in (0, 1)), (5, 5))
+
+
+def boundary_motion(members: np.ndarray, lengths: sparse.csr_array, motion: sparse.csr_array) -> np.ndarray:
+    """F(L) for regions `members` [R, S]: the mean of the motion along each one's outline.
+
+    `lengths` and `motion` [S, S] hold each border's length and the motion summed along it.
+    """
+    total, length = (((borders @ members.T).T * ~members).sum(axis=1) for borders in (motion, lengths))
+    return total / np.maximum(length, 1)
+
+
+def saliency(members: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Eq. 17 for each superpixel: how often proposals cover it, weighted by their motion.
+
+    This follows the paper's text. Its formula divides by the number of covering proposals, which cancels the count.
+    """
+    return weights @ members / max(weights.sum(), 1e-9)
+
+
+def prior(points: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """Eq. 18 at (x, y) `points` [N, 2]. As printed it is 0.975 at the box's edge; this is 0.54 there."""
+    offsets = (points - placement(box)[:2]) / (box[2:] - box[:2])
+    return np.exp(-GAMMA_SPACE * np.square(offsets / 2).sum(axis=1))
+
+
+def neighbour_graph(descriptors: list[np.ndarray]) -> sparse.csr_array:
+    """Row-normalised weights from each frame's superpixels [S, D] to their nearest within `REACH` frames."""
+    starts = np.cumsum([0, *map(len, descriptors)])
+    everything = torch.from_numpy(np.vstack(descriptors))
+    lengths = everything.square().sum(1)
+    count = min(NEIGHBOURS, min(map(len, descriptors)))
+    distances, columns = [], []
+    for frame in range(len(descriptors)):
+        own = slice(starts[frame], starts[frame + 1])
+        near = slice(starts[max(frame - REACH, 0)], starts[min(frame + REACH + 1, len(descriptors))])
+        partial, found = torch.addmm(lengths[near], everything[own], everything[near].T, alpha=-2).topk(
+            count, largest=False
+        )
+        distances.append((partial + lengths[own, None]).clamp(min=0))
+        columns.append(found + near.start)
+    squared = torch.cat(distances)
+    weights = torch.softmax(-squared / squared.mean().clamp(min=1e-9), dim=1).numpy()
+    rows = np.arange(len(weights) + 1) * count
+    return sparse.csr_array((weights.ravel(), torch.cat(columns).numpy().ravel(), rows), shape=(len(weights),) * 2)
+
+
+def consensus(votes: list[np.ndarray], graph: sparse.csr_array) -> list[np.ndarray]:
+    """Each superpixel repeatedly takes its neighbours' mean vote, and each frame is rescaled to a peak of one."""
+    counts = list(map(len, votes))
+    starts = np.cumsum([0, *counts[:-1]])
+
+    def rescaled(values: np.ndarray) -> np.ndarray:
+        return values / np.repeat(np.maximum.reduceat(values, starts).clip(min=1e-9), counts)
+
+    first = current = rescaled(np.concatenate(votes))
+    for _ in range(ITERATIONS):
+        current = rescaled((1 - RESTART) * (graph @ current) + RESTART * first)
+    return np.split(current.astype(np.float32), starts[1:])
