@@ -2,6 +2,7 @@
 _target_: vos.tracking.objectness.ObjectnessTracker
 model: ${model}
 sam: ${sam}
+checkpoint: ${checkpoint} # optional: a pretrained trunk, or trunk and head
 sharpen: true # with SAM's decoder
 size: 384
 margin: 0.3 # round the object, as a share of its side

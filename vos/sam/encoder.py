@@ -64,15 +64,22 @@ class Encoder(nn.Module):
         """RGB [B, 3, H, W] in 0..1, sides a multiple of 32, to the trunk's four maps, [B, h, w, C]."""
         tokens = self.trunk.patch_embed(normalise(images))
         grid = tuple(tokens.shape[1:3])
-        if grid not in self._positions:
-            self._positions[grid] = self.trunk._get_pos_embed(grid).contiguous()
-        tokens = tokens + self._positions[grid].to(tokens)
+        positions = (
+            self.trunk._get_pos_embed(grid) if self.trunk.pos_embed.requires_grad else self._fixed_positions(grid)
+        )
+        tokens = tokens + positions.to(tokens)
         stages = []
         for number, block in enumerate(self.trunk.blocks):
             tokens = _block(block, tokens)
             if number in self.trunk.stage_ends:
                 stages.append(tokens)
         return stages
+
+    def _fixed_positions(self, grid: tuple[int, ...]) -> Tensor:
+        if grid not in self._positions:
+            recent = list(self._positions.items())[-3:]
+            self._positions = dict([*recent, (grid, self.trunk._get_pos_embed(grid).contiguous())])
+        return self._positions[grid]
 
     def forward(self, images: Tensor) -> Encoding:
         stages = self.stages(images)

@@ -20,11 +20,20 @@ class InverseSearchFlow:
 
     SMALLEST = 64  # OpenCV's pyramid fails on smaller images
 
+    def __init__(self, quick: bool = False) -> None:
+        """`quick` is for crops that are already small: it works at their full size, with a coarser search."""
+        self.quick = quick
+
     def __call__(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         height, width = size_of(first)
         padding = [(0, max(0, self.SMALLEST - height)), (0, max(0, self.SMALLEST - width))]
         pair = (np.pad(grey(frame), padding, mode="edge") for frame in (first, second))
-        return cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM).calc(*pair, None)[:height, :width]
+        search = cv2.DISOpticalFlow_create(
+            cv2.DISOPTICAL_FLOW_PRESET_FAST if self.quick else cv2.DISOPTICAL_FLOW_PRESET_MEDIUM
+        )
+        if self.quick:
+            search.setFinestScale(0)
+        return search.calc(*pair, None)[:height, :width]
 
 
 class CoarseToFineFlow:

@@ -1,6 +1,5 @@
 """Seeds that come from a user's masks or a dataset's."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from vos.seeding.base import Seed, Seeder
 from vos.video.base import Video
 from vos.video.images import images_in
 from vos.video.masks import MAX_OBJECTS, VOID, object_ids, read_mask
+from vos.video.naming import match_frames
 
 
 class MaskSeeder(Seeder):
@@ -47,8 +47,7 @@ class MaskSeeder(Seeder):
     def _files(self, video: Video) -> dict[int, Path]:
         if self.paths[0].is_dir():
             folder = self.paths[0] / video.name if (self.paths[0] / video.name).is_dir() else self.paths[0]
-            stems = {video.stem(index): index for index in range(len(video))}
-            pairs = [(_index_named(path, video, stems), path) for path in images_in(folder)]
+            pairs = [(video.index_of(number), path) for number, path in match_frames(images_in(folder), video).items()]
             require(pairs, f"{folder} holds no masks: put one in it for each frame that you drew, named after it.")
         else:
             pairs = [(video.index_of(frame), path) for frame, path in zip(self.frames, self.paths, strict=True)]
@@ -56,16 +55,6 @@ class MaskSeeder(Seeder):
             len(dict(pairs)) == len(pairs), "Two masks are for the same frame: keep one, with an id for each object."
         )
         return dict(pairs)
-
-
-def _index_named(path: Path, video: Video, stems: dict[str, int]) -> int:
-    if path.stem in stems:
-        return stems[path.stem]
-    # A bare number means a frame's name where frames have names of their own, and those may start at 1.
-    numbered = {int(match[0]): index for stem, index in stems.items() if (match := re.search(r"\d+$", stem))}
-    if path.stem.isdecimal() and int(path.stem) in numbered:
-        return numbered[int(path.stem)]
-    raise VosError(f"{path} matches no frame of {video.name} in this run: name it like {video.stem(0)}.png.")
 
 
 class TruthSeeder(Seeder):

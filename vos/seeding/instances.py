@@ -72,7 +72,7 @@ class BoxesToMasks(Instances):
 
 
 class MaskRcnn(Instances):
-    """torchvision's Mask R-CNN, the paper's choice. `weights` is a state dict; without it torchvision downloads its own."""
+    """Mask R-CNN, the paper's choice. `weights` is a state dict; without it torchvision downloads its own."""
 
     def __init__(self, weights: str | None = None, threshold: float = 0.5) -> None:
         self.weights, self.threshold = weights, threshold

@@ -33,16 +33,6 @@ def strongest_piece(mask: np.ndarray, speed: np.ndarray) -> np.ndarray:
     return mask & (pieces == np.bincount(pieces[mask], np.square(speed[mask])).argmax())
 
 
-def with_neighbours(video: Video) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each frame with the next one; the last with the one before it."""
-    frames = video.forwards()
-    before = current = next(frames)
-    for following in frames:
-        yield current, following
-        before, current = current, following
-    yield current, before
-
-
 class MotionSeeder(Seeder):
     """Seeds the frame numbered `frame` (the first by default), or `every_frame`.
 
@@ -59,6 +49,7 @@ class MotionSeeder(Seeder):
         threshold: float = 0.1,
         overlap: float = 0.8,
         connected: bool = True,
+        growth: int = 0,
         frame: int | None = None,
         every_frame: bool = False,
     ) -> None:
@@ -66,7 +57,7 @@ class MotionSeeder(Seeder):
         require_count("seeder.frame", frame or 0, 0)
         self.instances, self.flow, self.remove_camera = instances, flow, remove_camera
         self.threshold, self.overlap, self.frame, self.every_frame = threshold, overlap, frame, every_frame
-        self.connected = connected
+        self.connected, self.growth = connected, growth
 
     def check(self, video: Video) -> None:
         video.index_of(self.frame)
@@ -75,13 +66,9 @@ class MotionSeeder(Seeder):
         self.instances.load(hardware)
 
     def seeds(self, video: Video) -> Iterator[Seed]:
-        if self.every_frame:
-            for index, pair in enumerate(with_neighbours(video)):
-                yield self._seed(index, *pair)
-        else:
-            index = video.index_of(self.frame)
-            neighbour = index + 1 if index + 1 < len(video) else max(index - 1, 0)
-            yield self._seed(index, video.frame(index), video.frame(neighbour))
+        indices = range(len(video)) if self.every_frame else [video.index_of(self.frame)]
+        for index, pair in zip(indices, video.pairs(indices), strict=True):
+            yield self._seed(index, *pair)
 
     def _seed(self, index: int, frame: np.ndarray, neighbour: np.ndarray) -> Seed:
         flow = self.flow(frame, neighbour)
@@ -93,6 +80,7 @@ class MotionSeeder(Seeder):
         mask = np.logical_or.reduce(chosen) if chosen else moving
         if self.connected:
             mask = strongest_piece(mask, speed)
+        mask = grow(mask, self.growth)
         if not chosen:
             return Seed(index, mask.astype(np.uint8), 0.25, "no instance moves, so the seed is the flow mask")
         return Seed(index, mask.astype(np.uint8), 0.5 + iou(mask, moving) / 2, "these instances lie on the motion")

@@ -17,6 +17,12 @@ class Estimate:
     confidence: float
 
 
+def certainty(probability: np.ndarray) -> float:
+    """From 0 to 1: how far the object's pixels are from undecided. 0 if there are none."""
+    inside = probability[probability > 0.5]
+    return float(2 * inside.mean() - 1) if len(inside) else 0.0
+
+
 class Track(ABC):
     """One object in one video, in one direction. Its state is bounded and shared with no other track."""
 
@@ -44,6 +50,10 @@ class Tracker(ABC):
 
     def announce(self, video: Video) -> None:  # noqa: B027
         """Log what the user should know before this video starts."""
+
+    def average_views(self, count: int) -> bool:
+        """Return True to take on test-time augmentation with `count` views. Otherwise each view gets a track."""
+        return False
 
     @abstractmethod
     def start(self, frame: np.ndarray, mask: np.ndarray, random: np.random.Generator) -> Track:

@@ -1,6 +1,7 @@
 """Running a tracker from its seeds, backwards and forwards."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain, count
 
 import numpy as np
@@ -9,81 +10,131 @@ from vos.seeding.base import Seed
 from vos.timing import staged
 from vos.tracking.base import Track, Tracker
 from vos.video.base import Video
-from vos.video.geometry import resize_labels, size_of
+from vos.video.cuts import with_cuts
+from vos.video.geometry import iou, resize_labels, size_of
 from vos.video.masks import object_ids
 from vos.video.prediction import Prediction
+
+OUTVOTED = 0.3  # IoU below which a track has lost the object that a keyframe shows
+SKETCH = 36, 64
 
 
 def follow(
     video: Video, seeds: Iterator[Seed], tracker: Tracker, random_seed: int, on_seed: Callable[[Seed], None]
 ) -> Iterator[Prediction]:
-    """Every frame once. The first seed is followed both ways; each later one takes over from its own frame on."""
-    first = next(seeds)
-    if first.index > 0:
-        frames = zip(count(first.index, -1), staged("decode", video.backwards(first.index)))
-        backwards = _Pass(tracker, random_seed, lambda seed: None).run(frames, iter([first]))
-        yield from (prediction for prediction in backwards if prediction.index != first.index)
-    frames = zip(count(first.index), staged("decode", video.forwards(first.index)))
-    yield from _Pass(tracker, random_seed, on_seed).run(frames, chain([first], seeds))
+    """Every frame, from the first firm seed back to the start and then on to the end.
+
+    Each later seed takes over from its own frame on. An advisory seed does so only if the track has strayed, and the
+    frames before it then come again, repaired.
+    """
+    earlier = []
+    while (start := next(seeds)).advisory:
+        earlier.append(start)
+    on_seed(start)
+    if start.index > 0:
+        backwards = _Pass(video, -1, tracker, random_seed, on_seed).run(start, reversed(earlier))
+        yield from (prediction for prediction in backwards if prediction.index != start.index)
+    yield from _Pass(video, 1, tracker, random_seed, on_seed).run(start, seeds)
 
 
 class _Pass:
-    """All the objects of a video, in one direction."""
+    """All the objects of a video, in one `direction`."""
 
-    def __init__(self, tracker: Tracker, random_seed: int, on_seed: Callable[[Seed], None]) -> None:
+    def __init__(
+        self, video: Video, direction: int, tracker: Tracker, random_seed: int, on_seed: Callable[[Seed], None]
+    ) -> None:
+        self.video, self.direction = video, direction
         self.tracker, self.random_seed, self.on_seed = tracker, random_seed, on_seed
         self.tracks: dict[int, Track] = {}
         # Starting a track is costly, so it waits until a frame needs it.
         self.unstarted: dict[int, tuple[np.ndarray, np.ndarray]] = {}
-        self.trust = 0.0
+        self.unplaced: set[int] = set()
+        self.trust, self.cuts = 0.0, set[int]()
+        self.sketches: dict[int, np.ndarray] = {}
+        """Tiny copies of the masks that the next advisory seed may still overrule."""
 
-    def run(self, frames: Iterator[tuple[int, np.ndarray]], seeds: Iterator[Seed]) -> Iterator[Prediction]:
+    def run(self, start: Seed, later: Iterator[Seed]) -> Iterator[Prediction]:
+        frames = self.video.forwards(start.index) if self.direction > 0 else self.video.backwards(start.index)
+        seeds = chain([start], later)
         seed = next(seeds, None)
         chunk: dict[int, np.ndarray] = {}
-        for index, frame in frames:
-            if seed and seed.index == index:
-                yield from self._advance(chunk)
-                yield self._plant(seed, frame)
+        for index, (frame, cut) in zip(count(start.index, self.direction), staged("decode", with_cuts(frames))):
+            seeded = seed is not None and seed.index == index
+            if cut or seeded:
+                yield from self._advance(chunk, seed)
+            if cut:
+                self.cuts.add(index)
+                self.unplaced |= {*self.tracks, *self.unstarted}
+            if seed and seeded:
+                yield from self._check(seed, frame) if seed.advisory else [self._plant(seed, frame, seed is not start)]
                 seed = next(seeds, None)
             else:
                 chunk[index] = frame
                 if len(chunk) == self.tracker.look_ahead:
-                    yield from self._advance(chunk)
-        yield from self._advance(chunk)
+                    yield from self._advance(chunk, seed)
+        yield from self._advance(chunk, None)
 
-    def _advance(self, chunk: dict[int, np.ndarray]) -> list[Prediction]:
+    def _advance(self, chunk: dict[int, np.ndarray], next_seed: Seed | None = None) -> list[Prediction]:
         """Track through `chunk`, and empty it."""
         if not chunk:
             return []
         for object_id, (frame, mask) in self.unstarted.items():
             random = np.random.default_rng([self.random_seed, object_id])
             self.tracks[object_id] = self.tracker.start(frame, mask, random)
-        self.unstarted.clear()
+        for object_id in self.unplaced:
+            self.tracks[object_id].lose()
+        self.unstarted, self.unplaced = {}, set()
         estimates = {object_id: track.steps(list(chunk.values())) for object_id, track in self.tracks.items()}
-        predictions = [
-            Prediction(
-                index,
-                self.trust * min((found[position].confidence for found in estimates.values()), default=0.0),
-                {object_id: found[position].probability for object_id, found in estimates.items()},
-            )
-            for position, index in enumerate(chunk)
-        ]
+        provisional, predictions = bool(next_seed and next_seed.advisory), []
+        for position, index in enumerate(chunk):
+            confidence = self.trust * min((found[position].confidence for found in estimates.values()), default=0.0)
+            probabilities = {object_id: found[position].probability for object_id, found in estimates.items()}
+            predictions.append(Prediction(index, confidence, probabilities, None, self._shot_start(index), provisional))
+            if provisional:
+                self.sketches[index] = predictions[-1].sketch(SKETCH)
         chunk.clear()
         return predictions
 
-    def _plant(self, seed: Seed, frame: np.ndarray) -> Prediction:
-        self.on_seed(seed)
+    def _shot_start(self, index: int) -> int | None:
+        return index + (self.direction < 0) if index in self.cuts else None
+
+    def _plant(self, seed: Seed, frame: np.ndarray, announce: bool) -> Prediction:
+        if announce:
+            self.on_seed(seed)
         self.trust = seed.confidence
         labels, given = resize_labels(seed.labels, size_of(frame)), seed.labels
         seeded = object_ids(labels)
-        for object_id in seeded:
-            self.tracks.pop(object_id, None)
-            self.unstarted.pop(object_id, None)
-        if seed.complete:
-            for track in self.tracks.values():
-                track.lose()
-        elif self.tracks or self.unstarted:
-            tracked = self._advance({seed.index: frame})[0].labels(size_of(given))
-            given = np.where(given > 0, given, tracked)
+        others = {*self.tracks, *self.unstarted} - {*seeded}
+        self.tracks = {object_id: track for object_id, track in self.tracks.items() if object_id in others}
+        self.unstarted = {object_id: start for object_id, start in self.unstarted.items() if object_id in others}
+        self.unplaced = others if seed.complete else self.unplaced & others
+        if others and not seed.complete:
+            given = np.where(given > 0, given, self._advance({seed.index: frame})[0].labels(size_of(given)))
         self.unstarted |= {object_id: (frame, labels == object_id) for object_id in seeded}
-        return Prediction(seed.index, seed.confidence, {} if seed.probability is None else {1: seed.probability}, given)
+        soft = {} if seed.probability is None else {1: seed.probability}
+        return Prediction(seed.index, seed.confidence, soft, given, self._shot_start(seed.index))
+
+    def _check(self, seed: Seed, frame: np.ndarray) -> Iterator[Prediction]:
+        """Compare the tracks with a keyframe. Restart those that it outvotes, and repair the frames behind."""
+        tracked = self._advance({seed.index: frame})[0]
+        labels, sketches, self.sketches = tracked.labels(size_of(frame)), self.sketches, {}
+        shown = {one: seed.labels == one for one in object_ids(seed.labels)}
+        # What another track already holds is that object, mistaken for this one by the keyframe.
+        strayed = [
+            one
+            for one, mask in shown.items()
+            if iou(labels == one, mask) < OUTVOTED and np.isin(labels[mask], [0, one]).mean() > 0.5
+        ]
+        if not strayed:
+            yield tracked
+            return
+        mended = np.where(np.isin(seed.labels, strayed), seed.labels, np.where(np.isin(labels, strayed), 0, labels))
+        seed = replace(seed, labels=mended.astype(np.uint8), advisory=False)
+        repair = _Pass(self.video, -self.direction, self.tracker, self.random_seed, self.on_seed).run(seed, iter([]))
+        next(repair)
+        for redone in repair:
+            old, new = sketches.get(redone.index), redone.sketch(SKETCH)
+            if old is None or all(iou(old == one, new == one) >= 1 - OUTVOTED for one in strayed):
+                break
+            yield replace(redone, shot_start=None, provisional=True)
+        yield self._plant(seed, frame, announce=True)

@@ -1,21 +1,24 @@
 """The objectness network in the form that is quick on a CPU: a frozen trunk in a window, and a head that learns."""
 
+import copy
 from collections import deque
 from typing import Any
 
 import cv2
 import numpy as np
 import torch
+from scipy.special import expit
 from torch import Tensor, nn
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
 from vos.objectness.adaptation import Learner, Sampler, Schedule, core, online_labels
+from vos.objectness.checkpoint import load_network, read_checkpoint
 from vos.objectness.dreaming import Dreamer
 from vos.objectness.network import STRIDE, Architecture, ObjectnessNetwork, PixelHead, pixel_features
 from vos.sam.encoder import Encoding
 from vos.sam.model import box_prompts, load_sam, require_side
-from vos.tracking.base import Estimate, Track, Tracker
+from vos.tracking.base import Estimate, Track, Tracker, certainty
 from vos.tracking.window import Window
 from vos.video.geometry import box_of, distance_to, resize, size_of
 from vos.video.masks import VOID
@@ -37,6 +40,7 @@ class ObjectnessTracker(Tracker):
         self,
         model: dict[str, Any],
         sam: str,
+        checkpoint: str | None = None,
         size: int = 384,
         margin: float = 0.3,
         dreams: int = 6,
@@ -47,7 +51,11 @@ class ObjectnessTracker(Tracker):
     ) -> None:
         require_side("tracker.size", size)
         require_count("tracker.dreams", dreams, 0)
-        self.architecture = Architecture(model["kind"], model["name"], frozen=True)
+        self.architecture = Architecture.of(model | {"frozen": True})
+        self.checkpoint = checkpoint
+        if checkpoint:
+            self.architecture = Architecture(**read_checkpoint(checkpoint)["vos"]["architecture"])
+        require(checkpoint or self.architecture.name, "This model has no pretrained weights: set model.weights.")
         self.sam_name, self.size, self.margin, self.dreams, self.sharpen = sam, size, margin, dreams, sharpen
         self.threshold, self.distance, self.schedule = threshold, distance, Schedule(**schedule)
         require(
@@ -56,11 +64,14 @@ class ObjectnessTracker(Tracker):
 
     def load(self, hardware: Hardware) -> None:
         self.hardware = hardware
-        shares_encoder = (self.architecture.kind, self.architecture.name) == ("sam", self.sam_name)
+        wanted = self.architecture
+        shares_encoder = wanted.frozen and (wanted.kind, wanted.name) == ("sam", self.sam_name)
+        network = load_network(self.checkpoint) if self.checkpoint else None
+        self.pretrained_head = network.head if network and wanted.frozen else None
         self.sam = load_sam(self.sam_name, hardware) if self.sharpen or shares_encoder else None
         self.backbone = None
         if not shares_encoder:
-            backbone = ObjectnessNetwork(self.architecture).backbone
+            backbone = (network or ObjectnessNetwork(wanted)).backbone.requires_grad_(False)
             self.backbone = backbone.to(hardware.device, hardware.dtype, memory_format=torch.channels_last)
 
     def start(self, frame: np.ndarray, mask: np.ndarray, random: np.random.Generator) -> Track:
@@ -74,6 +85,8 @@ class ObjectnessTracker(Tracker):
         return pixel_features(maps, (self.size // STRIDE,) * 2)[0], encoding
 
     def new_head(self, channels: int, random: np.random.Generator) -> nn.Module:
+        if self.pretrained_head:
+            return copy.deepcopy(self.pretrained_head).to(self.hardware.device)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(random.integers(2**63)))
             return PixelHead(channels).to(self.hardware.device)
@@ -150,7 +163,7 @@ class ObjectnessTrack(Track):
         logits = resize(scores[..., 1] - scores[..., 0] + OBJECT_BIAS, (tracker.size // 4,) * 2)
         if self.previous.any():
             logits = _near(logits, window.crop(self.previous, len(logits)) > 0, tracker.distance * len(logits))
-        confidence = float(np.tanh(logits[logits > 0] / 2).mean()) if (logits > 0).any() else 0.0
+        confidence = certainty(expit(logits))
         if tracker.sharpen and encoding and confidence:
             logits = self._sharpened(logits, encoding)
         return features, Estimate(window.paste(logits), confidence)

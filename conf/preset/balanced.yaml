@@ -1,0 +1,9 @@
+sam: facebook/sam2.1-hiera-tiny
+keyframes: 6
+keyframe_size: 512
+detector_size: 480
+outline_size: 640
+window_size: 384
+memories: 2
+interval: 2
+agreement: 0.85

@@ -1,0 +1,9 @@
+sam: facebook/sam2.1-hiera-base-plus
+keyframes: 8
+keyframe_size: 768
+detector_size: 640
+outline_size: 768
+window_size: 512
+memories: 3
+interval: 1
+agreement: 1.0

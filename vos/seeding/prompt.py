@@ -1,0 +1,106 @@
+"""A seed from a user's box or points."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from vos.errors import VosError, require
+from vos.hardware import Hardware
+from vos.sam.model import INSIDE, OUTSIDE, Sam, box_prompts, load_sam, require_side
+from vos.seeding.base import Seed, Seeder
+from vos.tracking.window import Window
+from vos.video.base import Video
+from vos.video.geometry import size_of
+from vos.video.masks import MAX_OBJECTS
+from vos.video.prediction import Prediction
+
+MARGIN = 0.3
+BOX_SLACK = 0.05  # of the frame: boxes drawn by hand often spill over its edge
+
+
+def _numbers(key: str, value: Any, width: int, example: str) -> np.ndarray:
+    """[N, width], from one row or a list of rows."""
+    try:
+        rows = np.atleast_2d(np.array([] if value is None else value, dtype=float))
+        if not rows.size or (rows.ndim == 2 and rows.shape[1] == width and np.isfinite(rows).all()):
+            return rows.reshape(-1, width)
+    except (ValueError, TypeError):
+        pass
+    raise VosError(f"seeder.{key}={value} cannot be read: write it as 'seeder.{key}={example}', in pixels.")
+
+
+class PromptSeeder(Seeder):
+    """Each `box` is one object. `points` lie on the object and `background` points off it. All are in full-size pixels."""
+
+    def __init__(
+        self,
+        sam: str,
+        box: Any = None,
+        points: Any = None,
+        background: Any = None,
+        frame: int | None = None,
+        size: int = 768,
+    ) -> None:
+        require_side("seeder.size", size)
+        self.sam_name, self.frame, self.size = sam, frame, size
+        self.boxes = _numbers("box", box, 4, "[left,top,right,bottom]")
+        inside, outside = (
+            _numbers("points", points, 2, "[[x,y],[x,y]]"),
+            _numbers("background", background, 2, "[[x,y]]"),
+        )
+        self.points, self.kinds = (
+            np.vstack([inside, outside]),
+            np.array([INSIDE] * len(inside) + [OUTSIDE] * len(outside), int),
+        )
+        require(
+            len(self.boxes) or len(inside),
+            "seeder=prompt needs 'seeder.box=[120,80,400,360]' or 'seeder.points=[[260,220]]'.",
+        )
+        require(
+            len(self.boxes) <= 1 or not len(self.points), "Points are for one object: give one box with them, or none."
+        )
+        require(len(self.boxes) <= MAX_OBJECTS, f"There are over {MAX_OBJECTS} boxes: split the job.")
+        require(
+            (self.boxes[:, 2:] > self.boxes[:, :2]).all(),
+            "seeder.box is empty: give [left,top,right,bottom], not a size.",
+        )
+
+    def check(self, video: Video) -> None:
+        video.index_of(self.frame)
+        height, width = video.full_size
+        points, corners = self.points / (width, height), self.boxes.reshape(-1, 2) / (width, height)
+        inside = (abs(points - 0.5) <= 0.5).all() and (abs(corners - 0.5) <= 0.5 + BOX_SLACK).all()
+        require(inside, f"The prompt lies outside {video.name}, which is {width}x{height}: give pixels as x, then y.")
+        tiny = (self.boxes[:, 2:] <= 1).all(axis=1).any()
+        require(not tiny, "seeder.box looks like fractions of the frame: give pixels.")
+
+    def load(self, hardware: Hardware) -> None:
+        self.sam: Sam = load_sam(self.sam_name, hardware)
+
+    def seeds(self, video: Video) -> Iterator[Seed]:
+        index = video.index_of(self.frame)
+        frame, scale = video.frame(index), np.divide(video.size, video.full_size)[::-1]
+        found = [
+            self._segment(frame, box, self.points * scale) for box in list(self.boxes * np.tile(scale, 2)) or [None]
+        ]
+        labels = Prediction(index, 1, {number: one[0] for number, one in enumerate(found, 1)}).labels(video.full_size)
+        yield Seed(index, labels, min(quality for _, quality in found), "SAM's reading of the prompt")
+
+    def _segment(self, frame: np.ndarray, box: np.ndarray | None, points: np.ndarray) -> tuple[np.ndarray, float]:
+        prompt, kinds = points, self.kinds
+        if box is not None:
+            prompt, kinds = (
+                np.vstack([box.reshape(2, 2), points]),
+                np.concatenate([box_prompts(box[None])[1][0], kinds]),
+            )
+        extent = None if box is None else np.concatenate([prompt.min(axis=0), prompt.max(axis=0)])
+        window = Window.around(size_of(frame), extent, MARGIN)
+        decoding = self.sam.decode(
+            self.sam.encode(window.crop(frame, self.size)), window.locate(prompt)[None], kinds[None]
+        )
+        # One point could mean a part or the whole. Of the readings that SAM trusts, the user wants the largest object.
+        masks, qualities = decoding.logits[0].cpu().numpy(), decoding.quality[0].cpu().numpy()
+        trusted = qualities[1:] >= qualities[1:].max() - 0.1
+        best = 1 + int(((masks[1:] > 0).sum(axis=(1, 2)) * trusted).argmax()) if len(prompt) == 1 else 0
+        return window.paste(masks[best]), float(qualities[best])

@@ -1,0 +1,145 @@
+"""SAM 2.1's memory tracker in a window that follows the object."""
+
+from collections import deque
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from torch import Tensor
+
+from vos.errors import require, require_count
+from vos.hardware import Hardware
+from vos.sam.encoder import Encoding
+from vos.sam.memory import MOST_POINTERS, OLDEST, SEED_AGE, Memory, Reading, Recall
+from vos.sam.model import load_sam, require_side
+from vos.tracking.base import Estimate, Track, Tracker
+from vos.tracking.carry import Still, fill
+from vos.tracking.window import Window
+from vos.video.geometry import Box, box_of, hull, size_of
+
+TRUSTED = 0.5  # SAM's own IoU estimate; worse masks are not remembered
+PATIENCE = 2  # looks without the object before the whole frame is searched
+FOUND_AGAIN = 0.0
+
+
+class MemoryTracker(Tracker):
+    """The network runs on every `interval`-th frame. Masks are carried to the frames between by optical flow, unless
+    the two carried masks overlap by less than `agreement`."""
+
+    def __init__(
+        self,
+        sam: str,
+        size: int = 384,
+        margin: float = 0.3,
+        memories: int = 2,
+        interval: int = 1,
+        agreement: float = 0.9,
+    ) -> None:
+        require_side("tracker.size", size)
+        require_count("tracker.interval", interval)
+        require(memories in range(1, OLDEST + 1), f"tracker.memories={memories} is not allowed: give 1 to {OLDEST}.")
+        self.sam_name, self.size, self.margin, self.memories = sam, size, margin, memories
+        self.look_ahead, self.agreement = interval, agreement
+
+    def load(self, hardware: Hardware) -> None:
+        self.sam = load_sam(self.sam_name, hardware)
+        self.recall = Recall(self.sam)
+
+    def start(self, frame: np.ndarray, mask: np.ndarray, random: np.random.Generator) -> Track:
+        return MemoryTrack(self, frame, mask)
+
+
+@dataclass(frozen=True)
+class Look:
+    """One pass of the network."""
+
+    window: Window
+    encoding: Encoding
+    reading: Reading
+    estimate: Estimate
+    box: Box | None
+
+
+class MemoryTrack(Track):
+    def __init__(self, tracker: MemoryTracker, frame: np.ndarray, mask: np.ndarray) -> None:
+        self.tracker, self.first, self.size = tracker, (frame, mask), size_of(frame)
+        self.box = box_of(mask)
+        self.seed = self._seed_memory(Window.around(self.size, self.box, tracker.margin))
+        self.recent: deque[Memory] = deque(maxlen=tracker.memories)
+        self.pointers: deque[Tensor] = deque(maxlen=MOST_POINTERS - 1)
+        self.last: Still | None = Still(frame, Estimate(mask.astype(np.float32), 1.0))
+        self.drift, self.misses = np.zeros(4), 0
+
+    @cached_property
+    def seed_from_afar(self) -> Memory:
+        """The seed at the scale at which a search sees it."""
+        return self._seed_memory(Window.whole(self.size))
+
+    def lose(self) -> None:
+        self.box, self.last = None, None
+
+    def step(self, frame: np.ndarray) -> Estimate:
+        return self.steps([frame])[0]
+
+    def steps(self, frames: list[np.ndarray]) -> list[Estimate]:
+        before = self.last
+        if before is None and len(frames) > 1:
+            return [self.step(frames[0]), *self.steps(frames[1:])]
+        self.last = Still(frames[-1], self._advance(frames[-1], len(frames)))
+        between = fill(before, frames[:-1], self.last, self.tracker.agreement, self._between) if before else []
+        return [*between, self.last.estimate]
+
+    def _advance(self, frame: np.ndarray, gap: int) -> Estimate:
+        look = self._find(frame, self._expected(gap))
+        if look.box is None:
+            self.misses += 1
+            self.drift[:] = 0
+            self.box = self.box if self.misses < PATIENCE else None
+            return look.estimate
+        if self.box and not self.misses:
+            self.drift = np.tile(np.subtract(look.box, self.box).reshape(2, 2).mean(axis=0), 2) / gap
+        self.box, self.misses = look.box, 0
+        if look.reading.quality > TRUSTED:
+            self.recent.appendleft(self.tracker.recall.remember(look.encoding, look.reading))
+            self.pointers.appendleft(look.reading.pointer)
+        return look.estimate
+
+    def _expected(self, gap: int) -> Window | None:
+        """Where the object was and where it is heading, with more room the less sure the last look was."""
+        if self.box is None:
+            return None
+        doubt = 1 - (self.last.estimate.confidence if self.last else 0)
+        return Window.around(
+            self.size, hull(self.box, self.box + gap * self.drift), self.tracker.margin * (1 + 2 * doubt**2)
+        )
+
+    def _between(self, frame: np.ndarray, box: Box) -> Estimate:
+        return self._find(frame, Window.around(self.size, box, self.tracker.margin)).estimate
+
+    def _find(self, frame: np.ndarray, window: Window | None) -> Look:
+        """Look in `window`, or search the frame; then look again if the object lies at an edge or was seen from afar."""
+        look = self._look(frame, window or Window.whole(self.size), searching=window is None)
+        if look.box is None:
+            return look
+        closer = Window.around(self.size, look.box, self.tracker.margin)
+        if look.window.cuts(look.box):
+            return self._look(frame, Window.around(self.size, look.box, 2 * self.tracker.margin))
+        return self._look(frame, closer) if window is None and closer != look.window else look
+
+    def _look(self, frame: np.ndarray, window: Window, searching: bool = False) -> Look:
+        tracker = self.tracker
+        encoding = tracker.sam.encode(window.crop(frame, tracker.size))
+        memories = [(SEED_AGE, self.seed)]
+        if searching:  # the older the age, the less a memory's position counts
+            memories += [(SEED_AGE, self.seed_from_afar), *((OLDEST, memory) for memory in list(self.recent)[:1])]
+        else:
+            memories += enumerate(self.recent, 1)
+        reading = tracker.recall.read(encoding, memories, self.pointers)
+        if reading.presence <= (FOUND_AGAIN if searching else 0):
+            return Look(window, encoding, reading, Estimate(np.zeros(self.size, np.float32), 0.0), None)
+        probability = window.paste(reading.logits.cpu().numpy())
+        return Look(window, encoding, reading, Estimate(probability, reading.quality), box_of(probability > 0.5))
+
+    def _seed_memory(self, window: Window) -> Memory:
+        frame, mask = (window.crop(image, self.tracker.size) for image in self.first)
+        return self.tracker.recall.seed(self.tracker.sam.encode(frame), mask)
