@@ -55,7 +55,7 @@ class Bench:
         """Run `vos infer` in this process. Returns its metrics.json, with its summary.json's videos as `summary`."""
         output = self.fresh("run")
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            infer.main(compose("infer", {"export": "masks", **settings}), output)
+            infer.main(compose("infer", {"export": "masks", "output": output, **settings}), output)
         metrics = read_json(output / "metrics.json") if (output / "metrics.json").exists() else {}
         return metrics | {"summary": read_json(output / "summary.json")["videos"]}
 

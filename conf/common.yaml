@@ -7,7 +7,12 @@ output: outputs/${now:%Y-%m-%d_%H-%M-%S}
 overwrite: false # true replaces earlier results in `output`
 seed: 0
 
+plot: null # in a sweep, the setting to plot J against
+
 hydra:
+  callbacks:
+    sweep:
+      _target_: vos.cli.sweep.Sweep
   output_subdir: null
   run:
     dir: .

@@ -3,12 +3,16 @@ defaults:
   - _self_
   - data: input
   - model: sam
-  - seeder: motion
-  - tracker: objectness
+  - exemplars: default
+  - seeder: keyframes
+  - tracker: memory
+  - preset: balanced
   - export: overlay
   - trainer: default
   - logger: csv
   - experiment: null
+  - ablation: null
+  - hparams_search: null
   - debug: null
 
 input: null # a video, a folder of frames, or a folder of either
@@ -16,5 +20,8 @@ start: 0 # frames are picked as in range(start, end, stride)
 end: null
 stride: 1
 cache: true # false reuses nothing from earlier runs
-sam: facebook/sam2.1-hiera-tiny # a Hugging Face name or a folder
+checkpoint: null # from train.py, for tracker=onavos or tracker=objectness
+crf: false # refine any tracker's masks with a dense CRF
+tta: 1 # views that test-time augmentation averages; 1 is none
+sam: ${preset.sam} # any SAM 2.1 checkpoint: a Hugging Face name or a folder
 seed_every_frame: false

@@ -7,11 +7,14 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from vos.errors import require
+
+if TYPE_CHECKING:
+    from vos.video.prediction import Prediction
 
 
 @dataclass(frozen=True)
@@ -50,27 +53,29 @@ def segment(
     segmenter = build_segmenter(config)
     segmenter.check(video)
 
-    def frames() -> Iterator[tuple[int, Frame]]:
+    def frames() -> Iterator[tuple["Prediction", Frame]]:
         from vos.hardware import Hardware, pick_device
 
         hardware = Hardware.on(pick_device(config.trainer.accelerator), config.trainer.precision)
         for found in segmenter.segment(video, hardware):
-            yield found.index, Frame(video.number(found.index), found.labels(video.full_size), found.confidence)
+            yield found, Frame(video.number(found.index), found.labels(video.full_size), found.confidence)
 
     return _in_order(frames())
 
 
-def _in_order(frames: Iterator[tuple[int, Frame]]) -> Iterator[Frame]:
-    """Frames before the seed are made last to first. They wait on disk, so that memory stays flat."""
+def _in_order(frames: Iterator[tuple["Prediction", Frame]]) -> Iterator[Frame]:
+    """Frames that are made before their turn, or may yet be repaired, wait on disk so that memory stays flat."""
     waiting: dict[int, tuple[int, int]] = {}
     due = 0
     with tempfile.TemporaryFile() as spool:
-        for index, frame in frames:
-            if index != due:
-                waiting[index] = spool.seek(0, os.SEEK_END), spool.write(zlib.compress(pickle.dumps(frame), 1))
-                continue
-            yield frame
-            while (due := due + 1) in waiting:
+        for found, frame in frames:
+            if found.index == due and not found.provisional:
+                yield frame
+                due += 1
+            else:
+                waiting[found.index] = spool.seek(0, os.SEEK_END), spool.write(zlib.compress(pickle.dumps(frame), 1))
+            while due in waiting and not found.provisional:
                 offset, length = waiting.pop(due)
                 spool.seek(offset)
                 yield pickle.loads(zlib.decompress(spool.read(length)))
+                due += 1

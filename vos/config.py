@@ -3,7 +3,7 @@
 import difflib
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, InstantiationException, MissingConfigException
 from hydra.types import RunMode
 from hydra.utils import instantiate
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from vos.errors import VosError, first_line
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 PACKAGE = Path(__file__).parent
 # Inside the package in a wheel; beside it in a clone.
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
-PATH_KEYS = {"input", "output", "predictions", "checkpoint", "resume", "root", "path", "exemplars", "weights", "photos"}
+PATH_KEYS = {"input", "output", "predictions", "checkpoint", "root", "path", "exemplars", "weights", "photos"}
 
 
 def is_path_key(key: str) -> bool:
@@ -52,14 +52,21 @@ def _literal(value: Any) -> str:
     return "null" if value is None else str(value)
 
 
-def compose(name: str, settings: Mapping[str, Any]) -> DictConfig:
-    """The config `name` with `settings` applied. Hydra's global instance is neither read nor set."""
+def as_overrides(settings: Mapping[str, Any]) -> list[str]:
+    return [f"{key}={_literal(value)}" for key, value in settings.items()]
+
+
+def compose(name: str, settings: Mapping[str, Any], typed: Sequence[str] = ()) -> DictConfig:
+    """The config `name` with `settings` and `typed` overrides applied. Hydra's global instance is not touched."""
     loader = ConfigLoaderImpl(create_config_search_path(str(CONF)))
-    overrides = [f"{key}={_literal(value)}" for key, value in settings.items()]
+    overrides = [*as_overrides(settings), *typed]
     try:
-        return loader.load_configuration(name, overrides, RunMode.RUN, from_shell=False)
+        config = loader.load_configuration(name, overrides, RunMode.RUN, from_shell=False)
     except (HydraException, OmegaConfBaseException) as error:
         raise VosError(explain(error)) from error
+    with open_dict(config):
+        del config["hydra"]
+    return config
 
 
 def explain(error: Exception) -> str:
@@ -117,11 +124,11 @@ def fingerprint(config: DictConfig, *keys: str) -> str:
 
 
 def _without_sources(settings: Any, parent: str = "") -> Any:
-    """Where the videos lie, and which of them run, changes no video's result."""
+    """Where the videos lie, which of them run and what is cached changes no video's result."""
     if not isinstance(settings, dict):
         return settings
     sources = {"root", "path", "videos"} if parent == "data" else set()
-    return {key: _without_sources(value, key) for key, value in settings.items() if key not in sources}
+    return {key: _without_sources(value, key) for key, value in settings.items() if key not in {*sources, "cache"}}
 
 
 def selection_of(config: DictConfig) -> Selection:
@@ -131,7 +138,9 @@ def selection_of(config: DictConfig) -> Selection:
 def build_segmenter(config: DictConfig) -> "Segmenter":
     from vos.cache import SeedCache
     from vos.segmenter import Segmenter
+    from vos.tracking.refinement import refined
 
-    seeder, tracker = build(config.seeder), build(config.tracker)
+    seeder = build(config.seeder)
+    tracker = refined(build(config.tracker), config.tta, config.crf)
     cache = SeedCache(fingerprint(config, "seeder", "seed")) if config.cache and seeder.costly else None
     return Segmenter(seeder, tracker, config.seed, cache)

@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ import torch
 from vos.errors import VosError, require
 
 PRECISIONS = {"32": torch.float32, "bf16": torch.bfloat16}
+IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -62,7 +64,7 @@ def keep_freed_memory() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
-def normalise(images: torch.Tensor) -> torch.Tensor:
-    """RGB [B, 3, H, W] in 0..1, standardised with ImageNet's statistics."""
-    mean, deviation = images.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+def normalise(images: torch.Tensor, statistics: Sequence[Sequence[float]] = IMAGENET) -> torch.Tensor:
+    """RGB [B, 3, H, W] in 0..1, standardised with each channel's mean and deviation."""
+    mean, deviation = images.new_tensor(statistics)[..., None, None]
     return (images - mean) / deviation

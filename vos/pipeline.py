@@ -5,7 +5,9 @@ import signal
 import threading
 from collections.abc import Callable
 
+import cv2
 import pytorch_lightning as pl
+import torch
 from torch.utils.data import DataLoader
 
 from vos.datasets.base import Benchmark
@@ -60,6 +62,7 @@ class Pipeline(pl.LightningModule):
 
     def on_predict_start(self) -> None:
         self.hardware = Hardware.on(self.device, self.requested_precision)
+        cv2.setNumThreads(torch.get_num_threads())  # each rank keeps to its share of the cores
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Lightning defers it, but only heeds it while fitting
 
@@ -92,7 +95,7 @@ class Pipeline(pl.LightningModule):
         seeds: list[Seed] = []
         predictions = self.segmenter.segment(video, self.hardware, lambda seed: seeds.append(seed.without_pixels()))
         record = self.folder.begin(video)
-        record.frames, record.confidences = len(video), [0.0] * len(video)
+        confidences: dict[int, float] = {}
         with (
             stage("write"),
             MaskWriter(self.folder.path, video, self.folder.mattes) as writer,
@@ -100,10 +103,13 @@ class Pipeline(pl.LightningModule):
         ):
             for prediction in predictions:
                 writer.add(prediction)
-                record.confidences[prediction.index] = round(prediction.confidence, 3)
-                record.cuts += [video.number(prediction.index)] * prediction.cut
-                advance()
+                if prediction.index not in confidences:
+                    advance()
+                confidences[prediction.index] = round(prediction.confidence, 3)
+                if prediction.shot_start is not None:
+                    record.cuts.append(video.number(prediction.shot_start))
         record.cuts.sort()
+        record.frames, record.confidences = len(video), [confidences[index] for index in range(len(video))]
         record.seeds = [
             {"frame": video.number(seed.index), "confidence": round(seed.confidence, 3), "reason": seed.reason}
             for seed in seeds
@@ -111,7 +117,7 @@ class Pipeline(pl.LightningModule):
         if video.damage:
             record.status, record.message = INCOMPLETE, f"{video.path} is damaged, {video.damage}: copy it again."
         elif not writer.found_object:
-            record.status, record.message = NO_OBJECT, f"No object was found in {video.name}: {seeds[0].reason}."
+            record.status, record.message = NO_OBJECT, f"No object was found: {seeds[0].reason}."
         else:
             record.status = DONE
         return record

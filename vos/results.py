@@ -37,6 +37,22 @@ class Record:
     def finished(self) -> bool:
         return self.status in {DONE, NO_OBJECT, INCOMPLETE}
 
+    @property
+    def confidence(self) -> float:
+        return round(sum(self.confidences) / max(len(self.confidences), 1), 3)
+
+    def row(self) -> dict[str, Any]:
+        """Its line in a table."""
+        scores = {key: value for key, value in (self.scores or {}).items() if isinstance(value, float)}
+        seconds = round(sum(self.seconds.values()), 3)
+        return {
+            "status": self.status,
+            "frames": self.frames,
+            "confidence": self.confidence,
+            "seconds": seconds,
+            **scores,
+        }
+
     def summary(self) -> dict[str, Any]:
         return {
             "status": self.status,
@@ -44,7 +60,7 @@ class Record:
             "frames": self.frames,
             "seed_frames": [seed["frame"] for seed in self.seeds],
             "cuts": self.cuts,
-            "confidence": round(sum(self.confidences) / max(len(self.confidences), 1), 3),
+            "confidence": self.confidence,
             "seconds": self.seconds,
         }
 
@@ -93,7 +109,7 @@ class RunFolder:
                 require(name in ours, f"{self.path} holds {name}, made with other settings: choose another output=.")
         if overwrite:
             return
-        for file in ("summary.json", "metrics.json", "config.yaml", "report.html"):
+        for file in ("summary.json", "metrics.json", "config.yaml", "videos.csv", "report.html"):
             foreign = (self.path / file).exists() and not (self.path / "records").is_dir()
             require(not foreign, f"{self.path} holds files such as {file} that are not from this command: {REMEDY}.")
         for name, video in ours.items():
@@ -103,7 +119,7 @@ class RunFolder:
                 require(
                     known or not target.exists(), f"{target} holds results that are not from this command: {REMEDY}."
                 )
-            if earlier and earlier.status != FAILED and self._holds(earlier):
+            if earlier and earlier.status not in {FAILED, INCOMPLETE} and self._holds(earlier):
                 require(earlier.input == video.content, f"{self.path} holds results for another {name}: {REMEDY}.")
 
     def reusable(self, video: Video) -> Record | None:

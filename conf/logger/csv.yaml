@@ -1,1 +1,2 @@
-{}
+# Local files only.
+_target_: vos.reporting.dashboard.Dashboard

@@ -17,6 +17,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
+from vos.cli.sweep import Sweep, conclude, run_job
 from vos.config import CONF, explain, is_path_key, quote
 from vos.errors import VosError, first_line, require
 
@@ -29,7 +30,15 @@ def launch(command: str, arguments: list[str]) -> None:
     sweeping = bool({"-m", "--multirun"} & set(arguments))
     sys.argv[1:] = _flags_first([protect(argument, sweeping) for argument in arguments])
     with _one_line_errors():
-        hydra.main(str(CONF), command, version_base="1.3")(_task(command))()
+        Sweep.config = None
+        try:
+            hydra.main(str(CONF), command, version_base="1.3")(_task(command))()
+        except Exception:
+            if Sweep.config is not None:
+                conclude(Sweep.config)  # failed jobs are told in the table
+            raise
+        if Sweep.config is not None:
+            conclude(Sweep.config)
 
 
 @contextmanager
@@ -60,7 +69,7 @@ def _task(command: str) -> Any:
         prepare_process()  # a launcher may have started a new process
         main, run = importlib.import_module(f"vos.cli.{command}").main, HydraConfig.get()
         if run.mode == RunMode.MULTIRUN:
-            return main(config, Path(run.runtime.output_dir))
+            return run_job(main, config, describe)
         with _one_line_errors():  # before Hydra adds a line of its own
             require(config.output, "output is empty: name a folder.")
             return main(config, Path(str(config.output)).expanduser())

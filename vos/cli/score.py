@@ -26,17 +26,17 @@ def main(config: DictConfig, output: Path) -> float:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         scores = list(pool.map(lambda video: benchmark.score_folder(video, folder), videos))
     named = {video.name: found for video, found in zip(videos, scores, strict=True)}
-    result = report_scores(benchmark, named, output, config.overwrite)
+    metrics = report_scores(benchmark, named, output, config.overwrite)
     print(f"Results are in {output.resolve()}")
-    return result
+    return metrics[benchmark.headline]
 
 
-def report_scores(benchmark: Benchmark, videos: dict[str, Scores], output: Path, overwrite: bool = True) -> float:
-    """Print the table and write metrics.json. Returns the benchmark's main score."""
+def report_scores(benchmark: Benchmark, videos: dict[str, Scores], output: Path, overwrite: bool = True) -> Scores:
+    """Print the table and write metrics.json."""
     metrics = benchmark.combine(videos) | {"videos": videos}
     print_scores(metrics)
     path = output / "metrics.json"
     clash = not overwrite and path.exists() and read_json(path) != metrics
     require(not clash, f"{path} holds other scores: choose another output=, or add overwrite=true to replace them.")
     write_json(path, metrics)
-    return metrics["J&F"]
+    return metrics

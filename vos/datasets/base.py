@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from vos.datasets.examples import Example, MaskFile
 from vos.errors import VosError, require
 from vos.metrics.frames import region_and_contour, summarise
 from vos.video.base import Video
+from vos.video.folder import FrameFolder
 from vos.video.geometry import resize_labels
 from vos.video.inputs import find_videos
 from vos.video.masks import VOID, read_mask
@@ -40,6 +42,8 @@ class Benchmark(Dataset):
 
     layout: str
     """What `root` should hold, for error messages."""
+    headline = "J&F"
+    """The score that a sweep optimises."""
 
     def __init__(
         self, root: str, videos: list[str] | str | None = None, categories: dict[str, str] | None = None
@@ -117,10 +121,27 @@ class Benchmark(Dataset):
         """The dataset's scores from its videos'."""
         return mean_scores(list(videos.values()))
 
+    def examples_by_video(self) -> list[list[Example]]:
+        """The annotated frames, for training."""
+        groups = []
+        for video in self.videos():
+            if not isinstance(video, FrameFolder):
+                raise VosError(f"Training reads image files: unpack {video.path} into a folder of frames.")
+            masks = self._files(video)
+            groups.append([Example(file, MaskFile(masks[file.stem])) for file in video.files if file.stem in masks])
+        return [group for group in groups if group]
+
     def _files(self, video: Video) -> dict[str, Path]:
         if video.name not in self._masks:
             self._masks[video.name] = self.mask_files(video)
         return self._masks[video.name]
+
+
+class Sparse(Benchmark):
+    """A benchmark whose J skips the annotated frames that show no object, as published results on it do."""
+
+    def scored(self, video: Video) -> list[int]:
+        return [index for index in self.annotated(video) if self.truth(video, index).any()]
 
 
 def mean_scores(rows: list[Scores]) -> Scores:

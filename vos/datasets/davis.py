@@ -1,52 +1,161 @@
 """DAVIS (Perazzi et al. 2016; Pont-Tuset et al. 2017)."""
 
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
+import yaml
+from scipy.optimize import linear_sum_assignment
 
-from vos.datasets.base import Benchmark
-from vos.errors import require
+from vos.datasets.base import Benchmark, Predicted, Scores, mean_scores
+from vos.datasets.examples import Split, hold_out
+from vos.errors import VosError, first_line, require
 from vos.files import read_rows
+from vos.metrics.frames import region_and_contour, summarise
 from vos.video.base import Video
 from vos.video.folder import FrameFolder
 from vos.video.images import images_in
-from vos.video.masks import read_mask
+from vos.video.masks import VOID, object_ids, read_mask
+
+MOST_PROPOSALS = 20
 
 
-class Davis2016(Benchmark):
-    """One object a video. Reads the 2016 download, and the 2016 split inside the 2017 download."""
-
+class Davis(Benchmark):
     layout = "JPEGImages/480p/<video>/, Annotations/480p/<video>/ and ImageSets/"
     annotations = "Annotations"
+    year: str
 
     def __init__(self, root: str, split: str = "val", resolution: str = "480p", **options: Any) -> None:
         super().__init__(root, **options)
         self.split, self.resolution = split, resolution
 
     def list_files(self) -> list[Path]:
-        return [self.root / "ImageSets" / folder / f"{self.split}.txt" for folder in (self.resolution, "2016")]
+        return [self.root / "ImageSets" / self.year / f"{self.split}.txt"]
 
     def all_videos(self) -> list[Video]:
         candidates = self.list_files()
-        rows = read_rows(self.expect(next((path for path in candidates if path.exists()), candidates[0])))
+        rows = read_rows(self.expect(next((path for path in candidates if path.exists()), candidates[-1])))
         entries = (PurePosixPath(row[0].replace("\\", "/")) for row in rows)
         names = dict.fromkeys(entry.parent.name if entry.suffix else entry.name for entry in entries)
-        return [FrameFolder(self.expect(self.root / "JPEGImages" / self.resolution / name), name) for name in names]
+        frames = self.expect(self.root / "JPEGImages" / self.resolution)
+        for name in names:
+            require(
+                (frames / name).is_dir(), f"The {self.split} list names {name}, which {frames} lacks: mend the list."
+            )
+        return [FrameFolder(frames / name, name) for name in names]
 
     def mask_files(self, video: Video) -> dict[str, Path]:
         folder = self.expect(self.root / self.annotations / self.resolution / video.name)
         return {path.stem: path for path in images_in(folder)}
 
-    def read_truth(self, path: Path) -> np.ndarray:
-        return (read_mask(path, void=1) > 0).astype(np.uint8)
+    def inner_frames(self, video: Video, trimmed: int = 1) -> list[int]:
+        """All but the `trimmed` first and last frames of the video. Each must have a true mask."""
+        inner = [index for index in range(len(video)) if trimmed <= video.number(index) < video.count() - trimmed]
+        if missing := set(inner) - set(self.annotated(video)):
+            raise VosError(f"{video.name} has no true mask for {video.stem(min(missing))}: unpack DAVIS again.")
+        return inner
 
     def scored(self, video: Video) -> list[int]:
-        """All but the video's first and last frames."""
-        assert isinstance(video, FrameFolder)
-        inner = [index for index in range(len(video)) if 0 < video.number(index) < len(video.files) - 1]
-        missing = set(inner) - set(self.annotated(video))
-        require(
-            not missing, f"{video.name} has no true mask for {video.stem(min(missing, default=0))}: unpack DAVIS again."
+        return self.inner_frames(video)
+
+    def split_for_training(self) -> Split:
+        """The `train` videos, some held out. Choosing a checkpoint by `val` would leak it into training."""
+        groups = type(self)(str(self.root), "train", self.resolution, videos=self.chosen).examples_by_video()
+        return hold_out(groups, f"DAVIS {self.year} train ({len(groups)} videos)")
+
+
+class Davis2016(Davis):
+    """One object a video. Reads the 2016 download, and the 2016 split inside the 2017 download."""
+
+    year = "2016"
+
+    def __init__(self, root: str, *arguments: Any, temporal: bool = True, **options: Any) -> None:
+        super().__init__(root, *arguments, **options)
+        self.temporal = temporal
+
+    def list_files(self) -> list[Path]:
+        return [*super().list_files(), self.root / "ImageSets" / self.resolution / f"{self.split}.txt"]
+
+    def read_truth(self, path: Path) -> np.ndarray:
+        return np.minimum(read_mask(path, void=1), 1)
+
+    @cached_property
+    def facts(self) -> dict[str, dict[str, Any]]:
+        """Each video's attributes, and whether T is meaningful on it. Only the 2016 download has them."""
+        path = self.root / "Annotations" / "db_info.yml"
+        try:
+            return (
+                {entry["name"]: entry for entry in yaml.safe_load(path.read_bytes())["sequences"]}
+                if path.exists()
+                else {}
+            )
+        except (yaml.YAMLError, KeyError, TypeError) as error:
+            raise VosError(f"Cannot read {path} ({first_line(error)}): unpack it again.") from error
+
+    def score(self, video: Video, predicted: Predicted) -> Scores:
+        if not (self.temporal and video.selection.stride == 1 and self.facts.get(video.name, {}).get("eval_t")):
+            return super().score(video, predicted)
+        from vos.metrics.stability import Stability
+
+        stability = Stability()
+
+        def watched(index: int) -> np.ndarray:
+            stability.add((labels := predicted(index)) > 0)
+            return labels
+
+        scores = super().score(video, watched)
+        return scores | ({"T": 100 * float(np.mean(stability.values))} if stability.values else {})
+
+    def combine(self, videos: dict[str, Scores]) -> Scores:
+        having: dict[str, list[Scores]] = {}
+        for name, scores in videos.items():
+            for attribute in self.facts.get(name, {}).get("attributes") or []:
+                having.setdefault(attribute, []).append({key: scores[key] for key in ("J&F", "J", "F")})
+        return super().combine(videos) | {"attributes": {name: mean_scores(having[name]) for name in sorted(having)}}
+
+
+class Davis2017(Davis):
+    """Several objects a video. `task` is `semi-supervised` (matched by id) or `unsupervised` (matched by score)."""
+
+    year = "2017"
+
+    def __init__(self, root: str, *arguments: Any, task: str = "semi-supervised", **options: Any) -> None:
+        super().__init__(root, *arguments, **options)
+        tasks = "semi-supervised", "unsupervised"
+        require(task in tasks, f"data.task={task} is not known: choose from {', '.join(tasks)}.")
+        self.unsupervised = task == "unsupervised"
+        if self.unsupervised and (self.root / "Annotations_unsupervised").is_dir():
+            self.annotations = "Annotations_unsupervised"
+
+    def scored(self, video: Video) -> list[int]:
+        return self.inner_frames(video, 0 if self.unsupervised else 1)
+
+    def score(self, video: Video, predicted: Predicted) -> Scores:
+        first = self.read_truth(self._files(video)[video.name_of(0)])
+        count = int(first[first != VOID].max())
+        most = MOST_PROPOSALS if self.unsupervised else count
+        indices = self.scored(video)
+        # [true object, predicted id, frame, J and F]
+        table = np.zeros((count, max(most, count), len(indices), 2))
+        for column, index in enumerate(indices):
+            truth, labels = self.truth(video, index), predicted(index)
+            require(
+                labels.max() <= most,
+                f"{video.name}/{video.stem(index)} has the id {labels.max()}, but this task allows {most}: check data.task.",
+            )
+            if self.unsupervised:
+                labels = np.where(truth == VOID, np.uint8(0), labels)
+            for true_id in range(1, count + 1):
+                target = truth == true_id
+                table[true_id - 1, :, column] = not target.any()  # what an id that is not on this frame scores
+                for found_id in object_ids(labels) if self.unsupervised else [true_id]:
+                    table[true_id - 1, found_id - 1, column] = region_and_contour(labels == found_id, target)
+        partners = (
+            linear_sum_assignment(table.mean(axis=(2, 3)), maximize=True)[1] if self.unsupervised else range(count)
         )
-        return inner
+        objects = {str(row + 1): summarise(table[row, partner]) for row, partner in enumerate(partners)}
+        return mean_scores(list(objects.values())) | {"objects": objects}
+
+    def combine(self, videos: dict[str, Scores]) -> Scores:
+        return mean_scores([scores for video in videos.values() for scores in video["objects"].values()])

@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from vos.metrics.pooled import harmonic_mean
 from vos.video.geometry import box_of, disk, iou
 
 TOLERANCE = 0.008  # of the image's diagonal
@@ -29,7 +30,7 @@ def region_and_contour(predicted: np.ndarray, truth: np.ndarray) -> tuple[float,
     if not found.any() or not true.any():
         return iou(predicted, truth), float(found.any() == true.any())
     precision, recall = _share_near(found, true, radius), _share_near(true, found, radius)
-    return iou(predicted, truth), 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+    return iou(predicted, truth), harmonic_mean(precision, recall)
 
 
 def _share_near(edge: np.ndarray, other: np.ndarray, radius: int) -> float:

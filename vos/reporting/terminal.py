@@ -10,6 +10,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
+from vos.reporting.tables import columns_of
+
 
 @contextmanager
 def progress(label: str, total: int, shown: bool = True) -> Iterator[Callable[[], None]]:
@@ -28,14 +30,16 @@ def progress(label: str, total: int, shown: bool = True) -> Iterator[Callable[[]
 
 def print_table(rows: list[dict[str, Any]]) -> None:
     """Rows of numbers and text, under the keys that any of them has."""
-    keys = list(dict.fromkeys(key for row in rows for key in row))
+    keys = columns_of(rows)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for key in keys:
         numeric = any(isinstance(row.get(key), float) for row in rows)
         table.add_column(Text(key.replace("_", " ") if numeric else key), justify="right" if numeric else "left")
     for row in rows:
         cells = (row.get(key, "") for key in keys)
-        table.add_row(*(Text(f"{cell:.1f}" if isinstance(cell, float) else str(cell)) for cell in cells))
+        table.add_row(
+            *(Text(f"{cell:.{1 + (abs(cell) < 1)}f}" if isinstance(cell, float) else str(cell)) for cell in cells)
+        )
     Console(width=200).print(table)
 
 
@@ -45,4 +49,7 @@ def numbers_of(scores: dict[str, Any]) -> dict[str, float]:
 
 def print_scores(metrics: dict[str, Any]) -> None:
     rows = [*metrics["videos"].items(), ("mean", metrics)]
+    for key, label in (("attributes", "attribute"), ("classes", "class")):
+        if metrics.get(key):
+            print_table([{label: name, **scores} for name, scores in metrics[key].items()])
     print_table([{"video": name, **numbers_of(scores)} for name, scores in rows])

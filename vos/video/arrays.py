@@ -30,7 +30,7 @@ class ArrayVideo(Video):
         require(len(frames), "There are no frames: give at least one.")
         self.frames = frames
 
-    def _count(self) -> int:
+    def count(self) -> int:
         return len(self.frames)
 
     def _size(self) -> Size:
@@ -54,6 +54,9 @@ class LiveVideo(ArrayVideo):
 
     def _decode(self, numbers: Sequence[int], size: Size) -> Iterator[np.ndarray]:
         return super()._decode([self.numbers.index(number) for number in numbers], size)
+
+    def _neighbours(self) -> range:
+        return self.numbers
 
     def forwards(self, first: int = 0) -> Iterator[np.ndarray]:
         return chain(super().forwards(first), (self._fitted(frame, self.size, "A frame") for frame in self._coming))

@@ -49,7 +49,8 @@ class Video(ABC):
         self.selection = Selection()
 
     @abstractmethod
-    def _count(self) -> int: ...
+    def count(self) -> int:
+        """How many frames the source has, selected or not."""
 
     @abstractmethod
     def _size(self) -> Size: ...
@@ -65,7 +66,7 @@ class Video(ABC):
 
     def rough_length(self) -> int:
         """About how many frames there are, without reading them."""
-        return self._count()
+        return self.count()
 
     @cached_property
     def full_size(self) -> Size:
@@ -79,7 +80,7 @@ class Video(ABC):
 
     @cached_property
     def numbers(self) -> range:
-        count, chosen = self._count(), self.selection
+        count, chosen = self.count(), self.selection
         require(chosen.start < count, f"start={chosen.start} is past the end of {self.name}, which has {count} frames.")
         return range(count)[chosen.start : chosen.end : chosen.stride]
 
@@ -101,9 +102,12 @@ class Video(ABC):
         )
         return numbers.index(number)
 
+    def name_of(self, number: int) -> str:
+        return f"{number:05d}"
+
     def stem(self, index: int) -> str:
         """The name of this frame's mask, without its suffix."""
-        return f"{self.number(index):05d}"
+        return self.name_of(self.number(index))
 
     def time(self, index: int) -> Fraction:
         """When the frame is shown, in seconds."""
@@ -115,6 +119,24 @@ class Video(ABC):
 
     def frame(self, index: int) -> np.ndarray:
         return next(self.read([index]))
+
+    def pairs(self, indices: Sequence[int], gap: int = 1) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each of these frames with the source's frame `gap` later, or near the end earlier, for optical flow."""
+        usable = self._neighbours()
+        places = [usable.index(self.number(index)) for index in indices]
+        wanted = [(usable[p], usable[p + gap if p + gap < len(usable) else max(p - gap, 0)]) for p in places]
+        numbers = sorted({number for pair in wanted for number in pair})
+        decoded = zip(numbers, self._decode(numbers, self.size), strict=True)
+        held: dict[int, np.ndarray] = {}
+        for own, other in wanted:
+            held = {number: frame for number, frame in held.items() if number >= own - gap * usable.step}
+            while own not in held or other not in held:
+                held.update([next(decoded)])
+            yield held[own], held[other]
+
+    def _neighbours(self) -> range:
+        """The numbers that flow may use: also those that `stride` skips."""
+        return range(self.numbers.start, min(self.count(), self.selection.end or self.count()))
 
     def forwards(self, first: int = 0) -> Iterator[np.ndarray]:
         return self.read(range(first, len(self)))

@@ -26,6 +26,8 @@ class Codec:
 
 
 H264 = Codec("mp4", "libx264", "yuv420p", {"preset": "veryfast", "crf": "20"})
+PREVIEW = Codec("mp4", "libx264", "yuv420p", {"preset": "veryfast", "crf": "30"})
+PRORES_4444 = Codec("mov", "prores_ks", "yuva444p10le", {"profile": "4444", "qscale": "4", "mbs_per_slice": "8"})
 
 
 def write_video(path: Path, source: Video, frames: Iterable[np.ndarray], codec: Codec = H264) -> None:

@@ -104,7 +104,7 @@ class VideoFile(Video):
                 self.damage = f"only {float(found):.1f} s of {promised:.1f} s decode"
         return index
 
-    def _count(self) -> int:
+    def count(self) -> int:
         return len(self._index.stamps)
 
     def _size(self) -> Size:

@@ -26,13 +26,13 @@ class FrameFolder(Video):
     def content(self) -> str:
         return digest(content_digest(self.files), [file.stem for file in self.files])
 
-    def stem(self, index: int) -> str:
-        return self.files[self.number(index)].stem
+    def name_of(self, number: int) -> str:
+        return self.files[number].stem
 
     def rough_length(self) -> int:
         return len(self.files)
 
-    def _count(self) -> int:
+    def count(self) -> int:
         stem, uses = Counter(file.stem.casefold() for file in self.files).most_common(1)[0]
         require(uses == 1, f"{self.path} has {uses} frames named {stem}, whose masks would collide: keep one.")
         return len(self.files)

@@ -61,3 +61,29 @@ def grow(mask: np.ndarray, radius: int) -> np.ndarray:
 def distance_to(mask: np.ndarray) -> np.ndarray:
     """Each pixel's Euclidean distance to the nearest pixel of a boolean mask."""
     return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+
+
+def with_short_side(size: Size, short: int | None) -> Size:
+    return scaled(size, short / min(size)) if short else size
+
+
+def middles(boxes: np.ndarray, size: Size) -> list[np.ndarray]:
+    """For pixel `boxes` [N, 4], boolean masks of their middle parts, which are mostly object."""
+    inset = 0.15 * np.tile(boxes[:, 2:] - boxes[:, :2], 2) * [1, 1, -1, -1]
+    masks = np.zeros((len(boxes), *size), bool)
+    for mask, (left, top, right, bottom) in zip(masks, (boxes + inset).astype(int), strict=True):
+        mask[top : bottom + 1, left : right + 1] = True
+    return list(masks)
+
+
+def spread(length: int, count: int) -> list[int]:
+    """Up to `count` indices below `length`: the middles of equal stretches."""
+    count = min(count, length)
+    return ((np.arange(count) + 0.5) * length / count).astype(int).tolist()
+
+
+def hull(*boxes: Box | np.ndarray) -> Box:
+    """The smallest box round these."""
+    corners = np.array(boxes)
+    left, top, right, bottom = map(round, [*corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0)])
+    return left, top, right, bottom

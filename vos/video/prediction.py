@@ -1,6 +1,6 @@
 """What is known about one frame."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -16,8 +16,15 @@ class Prediction:
     """float32 [h, w] at the working size, for each object's id."""
     given: np.ndarray | None = None
     """A seed's ids, which are written as they are."""
-    cut: bool = False
-    """Whether a new shot starts on this frame."""
+    shot_start: int | None = None
+    """The index of a new shot's first frame, if a cut was crossed to get here."""
+    provisional: bool = False
+    """Whether this frame may come again, repaired, before the next prediction that is not provisional."""
+
+    def sketch(self, size: Size) -> np.ndarray:
+        """The ids at a tiny size, cheaply."""
+        small = {key: resize_labels(value > 0.5, size).astype(np.float32) for key, value in self.probabilities.items()}
+        return replace(self, probabilities=small).labels(size)
 
     def labels(self, size: Size) -> np.ndarray:
         """uint8 [H, W] ids at `size`. Where objects overlap, the likeliest takes the pixel."""

@@ -1,0 +1,3 @@
+# @package _global_
+crf: false
+tta: 1

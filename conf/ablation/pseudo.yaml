@@ -1,0 +1,3 @@
+# @package _global_
+seeder:
+  growth: 0

@@ -1,0 +1,2 @@
+_target_: vos.datasets.coco.Coco
+root: ???

@@ -1,0 +1,3 @@
+_target_: vos.datasets.segtrack.SegTrack
+root: ???
+videos: null # a list of names; null is all

@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /seeder: sps_paper
+  - override /tracker: none

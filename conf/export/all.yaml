@@ -1,0 +1,7 @@
+defaults:
+  - overlay
+  - mattes
+  - cutout
+  - coco
+  - youtube_vis
+  - report

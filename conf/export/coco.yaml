@@ -1,0 +1,2 @@
+coco:
+  _target_: vos.video.annotations.CocoJson

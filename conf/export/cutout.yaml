@@ -1,0 +1,2 @@
+cutout:
+  _target_: vos.video.exports.Cutout

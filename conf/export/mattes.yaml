@@ -1,0 +1,2 @@
+mattes:
+  _target_: vos.video.exports.Mattes

@@ -1,0 +1,2 @@
+report:
+  _target_: vos.reporting.report.Report

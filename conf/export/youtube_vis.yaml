@@ -1,0 +1,2 @@
+youtube_vis:
+  _target_: vos.video.annotations.YouTubeVisJson

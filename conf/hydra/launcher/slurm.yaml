@@ -1,0 +1,9 @@
+# One SLURM job for each job of the sweep, with a task for each device.
+defaults:
+  - submitit_slurm
+
+timeout_min: 720
+nodes: ${trainer.num_nodes}
+tasks_per_node: ${trainer.devices}
+gpus_per_node: ${trainer.devices}
+cpus_per_task: 8

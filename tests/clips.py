@@ -1,0 +1,123 @@
+"""Small videos, masks and stand-ins for tests."""
+
+import os
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from PIL import Image
+
+from vos.seeding.base import Seed, Seeder
+from vos.tracking.base import Estimate, Track, Tracker
+
+ROOT = Path(__file__).parent.parent
+
+
+def encode(path, frames, codec="libx264", pixels="yuv420p", times=None, options=None, sound=False, prepare=None):
+    with av.open(f"file:{path}", "w") as container:
+        audio = container.add_stream("aac", rate=44100, layout="mono") if sound else None
+        stream = container.add_stream(codec, rate=25, options=options or {})
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.pix_fmt = pixels
+        if times:
+            stream.codec_context.time_base = Fraction(1, 1000)
+        if prepare:
+            prepare(stream)
+        for number, pixels in enumerate(frames):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
+            frame.pts, frame.time_base = (times[number], Fraction(1, 1000)) if times else (number, Fraction(1, 25))
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+        if audio:
+            tone = np.sin(np.arange(44100 * len(frames) // 25) * 0.06, dtype=np.float32)[None] / 2
+            samples = av.AudioFrame.from_ndarray(tone, "fltp", "mono")
+            samples.sample_rate, samples.pts = 44100, 0
+            container.mux(audio.encode(samples))
+            container.mux(audio.encode())
+    return path
+
+
+def numbered(count, size=(48, 64)):
+    """Frames that show their own number, in eight black or white bars."""
+    bars = (np.arange(count)[:, None] >> (np.arange(size[1]) * 8 // size[1])) & 1
+    return [np.broadcast_to(row[None, :, None] * 255, (*size, 3)).astype(np.uint8) for row in bars]
+
+
+def number_of(frame):
+    bars = frame[len(frame) // 2, ((np.arange(8) + 0.5) * frame.shape[1] / 8).astype(int), 1]
+    return int((bars > 127) @ (1 << np.arange(8)))
+
+
+def texture(size, seed=0, grain=6):
+    noise = np.random.default_rng(seed).integers(
+        0, 256, (size[0] // grain + 1, size[1] // grain + 1, 3), dtype=np.uint8
+    )
+    return cv2.resize(noise, size[::-1], interpolation=cv2.INTER_CUBIC)
+
+
+def red_square(count, size=(48, 64)):
+    """A red square that drifts right over grey-green noise, and its masks."""
+    masks = np.zeros((count, *size), bool)
+    for number, mask in enumerate(masks):
+        mask[16:32, 4 + number % 40 : 20 + number % 40] = True
+    scenery = texture(size) // (8, 2, 2)
+    return list(np.where(masks[..., None], (255, 0, 0), scenery).astype(np.uint8)), masks
+
+
+def save_frames(folder, frames, name="{:05d}.png"):
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, frame in enumerate(frames):
+        Image.fromarray(frame).save(folder / name.format(number))
+    return folder
+
+
+def masks_in(folder):
+    return np.array([Image.open(path) for path in sorted(Path(folder).glob("*.png"))])
+
+
+def is_red(frame):
+    return (frame[..., 0] > 150) & (frame[..., 1] < 100)
+
+
+class RedSeeder(Seeder):
+    """With `RedTracker`, lets the commands be tested without networks."""
+
+    calls = 0
+
+    def __init__(self, frame=0):
+        self.frame = frame
+
+    def seeds(self, video):
+        RedSeeder.calls += 1
+        yield Seed(self.frame, is_red(video.frame(self.frame)).astype(np.uint8), reason="it is <b>red</b>")
+
+
+class RedTracker(Tracker, Track):
+    def __init__(self, confidence=1.0):
+        self.confidence = confidence
+
+    def start(self, frame, mask, random):
+        return self
+
+    def step(self, frame):
+        return Estimate(is_red(frame).astype(np.float32), self.confidence)
+
+    def lose(self):
+        pass
+
+
+RED = ["--config-dir", str(ROOT / "tests" / "conf"), "seeder=red", "tracker=red"]
+
+
+class FailingTracker(RedTracker):
+    def step(self, frame):
+        raise RuntimeError("out of ideas")
+
+
+class DyingTracker(RedTracker):
+    def step(self, frame):
+        if os.environ["LOCAL_RANK"] == "1":
+            os._exit(9)
+        return super().step(frame)

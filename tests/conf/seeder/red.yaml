@@ -1,0 +1,2 @@
+_target_: tests.clips.RedSeeder
+frame: 0

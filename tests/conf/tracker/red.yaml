@@ -1,0 +1,2 @@
+_target_: tests.clips.RedTracker
+confidence: 1.0
