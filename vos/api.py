@@ -3,6 +3,7 @@
 import os
 import pickle
 import tempfile
+import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,9 @@ import numpy as np
 from vos.errors import require
 
 if TYPE_CHECKING:
+    from vos.seeding.base import Seed
+    from vos.segmenter import Segmenter
+    from vos.video.base import Video
     from vos.video.prediction import Prediction
 
 
@@ -38,29 +42,37 @@ def segment(
     `overrides` (`{"seeder.path": "mask.png"}`). Raises `VosError` for bad input.
     """
     from vos.config import build_segmenter, compose, selection_of
-    from vos.video.arrays import ArrayVideo, LiveVideo
+    from vos.video.arrays import ArrayVideo, live_videos
     from vos.video.inputs import find_videos
 
     config = compose("infer", {**(overrides or {}), **settings})
     selection = selection_of(config)
-    if isinstance(source, str | os.PathLike):
-        videos = find_videos(Path(source).expanduser())
-        require(len(videos) == 1, f"{source} holds {len(videos)} videos: call segment on each.")
-        video = videos[0]
-    else:
-        video = ArrayVideo(source) if isinstance(source, Sequence | np.ndarray) else LiveVideo(source, selection)
-    video.selection = selection
-    segmenter = build_segmenter(config)
-    segmenter.check(video)
+    if not isinstance(source, str | os.PathLike | Sequence | np.ndarray):
+        return _frames(build_segmenter(config), live_videos(source, selection), config.trainer)
+    videos = find_videos(Path(source).expanduser()) if isinstance(source, str | os.PathLike) else [ArrayVideo(source)]
+    require(len(videos) == 1, f"The folder holds {len(videos)} videos: call segment on each.")
+    videos[0].selection = selection
+    return _frames(build_segmenter(config), videos, config.trainer)
 
-    def frames() -> Iterator[tuple["Prediction", Frame]]:
-        from vos.hardware import Hardware, pick_device
 
-        hardware = Hardware.on(pick_device(config.trainer.accelerator), config.trainer.precision)
-        for found in segmenter.segment(video, hardware):
-            yield found, Frame(video.number(found.index), found.labels(video.full_size), found.confidence)
+def _frames(segmenter: "Segmenter", videos: Iterable["Video"], trainer: Any) -> Iterator[Frame]:
+    from vos.hardware import Hardware, pick_device
+    from vos.video.arrays import LiveVideo
 
-    return _in_order(frames())
+    hardware = Hardware.on(pick_device(trainer.accelerator), trainer.precision)
+    for video in videos:
+
+        def look_again_if_empty(seed: "Seed", video: "Video" = video) -> None:
+            if isinstance(video, LiveVideo) and not seed.labels.any():
+                video.coming = iter([])
+
+        segmenter.check(video)
+        if video.damage:
+            warnings.warn(f"{video.path} is incomplete: {video.damage}.", stacklevel=2)
+        yield from _in_order(
+            (found, Frame(video.number(found.index), found.labels(video.full_size), found.confidence))
+            for found in segmenter.segment(video, hardware, look_again_if_empty)
+        )
 
 
 def _in_order(frames: Iterator[tuple["Prediction", Frame]]) -> Iterator[Frame]:

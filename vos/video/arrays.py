@@ -44,13 +44,10 @@ class ArrayVideo(Video):
 class LiveVideo(ArrayVideo):
     """Frames that come once, as from a camera. Seeders see the first `LOOK_AHEAD`; `forwards` runs on past them."""
 
-    def __init__(self, frames: Iterable[Any], selection: Selection) -> None:
-        chosen = islice(frames, selection.start, selection.end, selection.stride)
-        # Cameras often refill one buffer.
-        self._coming = (_checked(frame).copy() for frame in chosen)
-        super().__init__(list(islice(self._coming, LOOK_AHEAD)))
-        self.selection = selection
-        self.numbers = range(selection.start, self.number(len(self.frames)), selection.stride)
+    def __init__(self, ahead: list[np.ndarray], coming: Iterator[np.ndarray], selection: Selection) -> None:
+        super().__init__(ahead)
+        self.coming, self.selection = coming, selection
+        self.numbers = range(selection.start, self.number(len(ahead)), selection.stride)
 
     def _decode(self, numbers: Sequence[int], size: Size) -> Iterator[np.ndarray]:
         return super()._decode([self.numbers.index(number) for number in numbers], size)
@@ -59,4 +56,16 @@ class LiveVideo(ArrayVideo):
         return self.numbers
 
     def forwards(self, first: int = 0) -> Iterator[np.ndarray]:
-        return chain(super().forwards(first), (self._fitted(frame, self.size, "A frame") for frame in self._coming))
+        return chain(super().forwards(first), (self._fitted(frame, self.size, "A frame") for frame in self.coming))
+
+
+def live_videos(frames: Iterable[Any], selection: Selection) -> Iterator[LiveVideo]:
+    """One video for the whole stream. If its `coming` frames are taken away, the next one starts with them."""
+    # Cameras often refill one buffer.
+    coming = (_checked(frame).copy() for frame in islice(frames, selection.start, selection.end, selection.stride))
+    ahead = list(islice(coming, LOOK_AHEAD))
+    require(ahead, "There are no frames: give at least one.")
+    while ahead:
+        yield LiveVideo(ahead, coming, selection)
+        selection = Selection(selection.start + len(ahead) * selection.stride, None, selection.stride)
+        ahead = list(islice(coming, LOOK_AHEAD))

@@ -1,0 +1,150 @@
+"""The order of frames, corrections, repairs, cuts and carried masks, with stand-ins for the networks."""
+
+from itertools import count
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.clips import RedTracker, red_square, texture
+from vos.api import Frame, _in_order
+from vos.seeding.base import Seed
+from vos.tracking.base import Estimate, Track, Tracker
+from vos.tracking.carry import Still, fill
+from vos.tracking.follow import follow
+from vos.tracking.refinement import refined
+from vos.tracking.window import Window
+from vos.video.arrays import ArrayVideo
+from vos.video.cuts import with_cuts
+from vos.video.geometry import box_of, iou
+
+FRAMES, MASKS = red_square(20)
+SIZE = 48, 64
+
+
+class Holding(Tracker):
+    """Keeps each seed's mask where it is, until it is told that the object is lost."""
+
+    def __init__(self, look_ahead=1):
+        self.look_ahead = look_ahead
+
+    def start(self, frame, mask, random):
+        return Held(mask)
+
+
+class Held(Track):
+    def __init__(self, mask):
+        self.mask = mask
+
+    def step(self, frame):
+        return Estimate(self.mask.astype(np.float32), 1.0)
+
+    def lose(self):
+        self.mask = np.zeros_like(self.mask)
+
+
+def band(row, object_id=1):
+    labels = np.zeros(SIZE, np.uint8)
+    labels[8 * row : 8 * row + 8] = object_id
+    return labels
+
+
+def run(seeds, tracker, frames=FRAMES):
+    predictions = follow(ArrayVideo(frames), iter(seeds), tracker, 0, lambda seed: None)
+    ordered = list(_in_order((one, Frame(one.index, one.labels(SIZE), one.confidence)) for one in predictions))
+    assert [frame.index for frame in ordered] == list(range(len(frames)))
+    return np.array([frame.mask for frame in ordered])
+
+
+@given(st.integers(0, 19), st.integers(1, 5))
+def test_a_seed_on_any_frame_reaches_all(index, look_ahead):
+    assert (run([Seed(index, band(0))], Holding(look_ahead)) == band(0)).all()
+
+
+def test_a_later_mask_corrects_its_object_and_leaves_the_others():
+    masks = run([Seed(2, band(0) + band(2, 2)), Seed(10, band(4, 2), complete=False)], Holding(3))
+    assert (masks[:10] == band(0) + band(2, 2)).all()
+    assert (masks[10:] == band(0) + band(4, 2)).all()
+
+
+def test_keyframes_repair_a_track_that_strayed_and_leave_one_that_did_not():
+    seeds = [Seed(3, band(3), advisory=True), Seed(8, band(0)), Seed(12, band(0)[::-1] + band(0), advisory=True)]
+    masks = run([*seeds, Seed(16, band(2), advisory=True)], Holding(2))
+    assert (masks[:8] == band(3)).all()
+    assert (masks[8:13] == band(0)).all()
+    assert (masks[13:] == band(2)).all()
+
+
+def test_nothing_is_carried_across_a_cut_by_position():
+    frames = [texture(SIZE, 1, 12)] * 5 + [texture(SIZE, 2, 12)] * 6 + [texture(SIZE, 3, 12)] * 5
+    assert (
+        run([Seed(7, band(0))], Holding(4), frames).any(axis=(1, 2)).tolist() == [False] * 5 + [True] * 6 + [False] * 5
+    )
+    predictions = follow(ArrayVideo(frames), iter([Seed(7, band(0))]), Holding(), 0, lambda seed: None)
+    assert [one.shot_start for one in predictions if one.shot_start] == [5, 11]
+
+
+def cuts_in(frames):
+    return [index for index, (_, cut) in enumerate(with_cuts(frames)) if cut]
+
+
+def test_a_flash_a_fade_and_a_fast_pan_are_no_cuts(bunny):
+    flash = [*bunny[:3], np.full_like(bunny[0], 255), cv2.add(bunny[4], (150,) * 3), *bunny[5:]]
+    fade = [(frame * (step / 7)).astype(np.uint8) for step, frame in enumerate(bunny)]
+    scenery = np.hstack([bunny[0], bunny[0][::-1], bunny[0][:, ::-1]])
+    pan = [
+        scenery[:, left : left + 854] for left in np.cumsum([0, 0, 0, 10, 60, 200, 300, 300, 300, 200, 60, 10, 0, 0])
+    ]
+    assert cuts_in(flash) == cuts_in(fade) == cuts_in(pan) == []
+    assert cuts_in(bunny + [frame[::-1, ::-1] for frame in bunny]) == [8]
+
+
+def test_real_videos_have_cuts_only_where_they_are_joined(data):
+    from vos.datasets.davis import Davis2016
+
+    videos = Davis2016(data / "DAVIS").videos()
+    joins = np.cumsum([len(video) for video in videos])[:-1].tolist()
+    assert cuts_in(frame for video in videos for frame in video.forwards()) == joins
+
+
+def moving_patch(step):
+    frame, mask = texture((120, 240), 0) // 2, np.zeros((120, 240), np.float32)
+    area = np.s_[40:90, 20 + step : 70 + step]
+    frame[area], mask[area] = 128 + texture((50, 50), 1) // 2, 1
+    return Still(frame, Estimate(mask, 1.0))
+
+
+def test_flow_carries_masks_and_asks_for_a_look_when_its_two_sides_disagree():
+    stills, looks = [moving_patch(step) for step in (0, 10, 25, 35, 48)], count()
+
+    def look(frame, box):
+        next(looks)
+        return stills[2].estimate
+
+    carried = fill(stills[0], [still.frame for still in stills[1:4]], stills[4], 0.8, look)
+    assert next(looks) == 0
+    assert all(
+        iou(one.probability > 0.5, still.estimate.probability > 0.5) > 0.9
+        for one, still in zip(carried, stills[1:4], strict=True)
+    )
+    gone = Still(stills[4].frame, Estimate(np.zeros((120, 240), np.float32), 0.0))
+    assert fill(stills[0], [stills[2].frame], gone, 0.8, look) == [stills[2].estimate]
+
+
+@given(st.integers(0, 63), st.integers(0, 47), st.integers(1, 64), st.integers(1, 48), st.floats(0, 2))
+def test_a_window_holds_its_box_and_stays_in_the_frame(left, top, width, height, margin):
+    mask = np.zeros(SIZE, bool)
+    mask[top : top + height, left : left + width] = True
+    window = Window.around(SIZE, box_of(mask), margin)
+    assert mask[window.area].sum() == mask.sum()
+    assert mask[window.area].shape == window.size
+    assert iou(window.paste(10 * window.crop(mask, 256) - 5) > 0.5, mask) == 1
+
+
+@pytest.mark.parametrize(("views", "crf"), [(4, False), (1, True), (3, True)])
+def test_refinements_serve_any_tracker(views, crf, hardware):
+    tracker = refined(RedTracker(), views, crf)
+    tracker.load(hardware)
+    assert iou(run([Seed(0, MASKS[0].astype(np.uint8))], tracker) > 0, MASKS) > 0.95
