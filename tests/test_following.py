@@ -98,7 +98,9 @@ def test_a_flash_a_fade_and_a_fast_pan_are_no_cuts(bunny):
         scenery[:, left : left + 854] for left in np.cumsum([0, 0, 0, 10, 60, 200, 300, 300, 300, 200, 60, 10, 0, 0])
     ]
     assert cuts_in(flash) == cuts_in(fade) == cuts_in(pan) == []
-    assert cuts_in(bunny + [frame[::-1, ::-1] for frame in bunny]) == [8]
+    other = [frame[::-1, ::-1] for frame in bunny]
+    assert cuts_in(bunny + other) == [8]
+    assert cuts_in(bunny + [0 * bunny[0]] * 5 + other) == [13]
 
 
 def test_real_videos_have_cuts_only_where_they_are_joined(data):

@@ -78,8 +78,9 @@ def test_a_colour_keeps_its_id_across_files(tmp_path):
     assert np.array_equal(read_mask(tmp_path / "second.png", colours=colours), TWO * (TWO == 2))
 
 
-def test_a_photo_is_refused_as_a_mask(bunny, tmp_path):
-    Image.fromarray(bunny[0]).save(tmp_path / "photo.png")
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+def test_a_photo_is_refused_as_a_mask(mode, bunny, tmp_path):
+    Image.fromarray(bunny[0]).convert(mode).save(tmp_path / "photo.png")
     with pytest.raises(VosError, match="not a photo"):
         read_mask(tmp_path / "photo.png")
 

@@ -15,7 +15,7 @@ from vos.sps.features import pool
 from vos.sps.matching import Coded, Matcher, References
 from vos.sps.regions import Superpixels, propose
 from vos.sps.selection import UNSET, Selection, box_overlaps, containment, region_votes
-from vos.video.geometry import box_of, iou
+from vos.video.geometry import box_of, iou, resize
 
 randoms = st.integers(0, 10_000).map(np.random.default_rng)
 
@@ -176,7 +176,7 @@ def test_frames_without_proposals_are_passed_over():
 def test_regions_have_true_boxes_and_include_a_plain_object():
     image, disc = texture((90, 120)) // 8, np.hypot(*(np.mgrid[:90, :120] - 45)) < 20
     image[disc] = 250, 40, 40
-    regions = propose(image, torch.zeros(8, 5, 5), 200, 60)
+    regions = propose(image, torch.tensor(resize(image, (9, 12)) / 255).permute(2, 0, 1), 200, 60)
     masks = regions.members[:, regions.superpixels.labels]
     assert [box_of(mask) for mask in masks] == [tuple(box) for box in regions.boxes]
     assert max(iou(mask, disc) for mask in masks) > 0.9

@@ -89,11 +89,19 @@ def plain(node: Any) -> Any:
     return OmegaConf.to_container(node, resolve=True, throw_on_missing=True) if OmegaConf.is_config(node) else node
 
 
-def build(node: Any, **arguments: Any) -> Any:
+def _sealed(settings: Any) -> Any:
+    """Hydra resolves values twice, which would undo the escape in a file name with `${`. It leaves a `Path` alone."""
+    if isinstance(settings, dict):
+        return {key: _sealed(value) for key, value in settings.items()}
+    if isinstance(settings, list):
+        return [_sealed(value) for value in settings]
+    return Path(settings) if isinstance(settings, str) and "${" in settings else settings
+
+
+def build(node: Any) -> Any:
     """The object that a config node describes."""
     try:
-        plain(node)
-        return instantiate(node, _convert_="all", **arguments)
+        return instantiate(_sealed(plain(node)), _convert_="all")
     except OmegaConfBaseException as error:
         raise VosError(explain(error)) from error
     except InstantiationException as error:

@@ -4,7 +4,6 @@ defaults:
   - override /seeder: motion
   - override /tracker: objectness
 
-views: 10
 hydra:
   mode: MULTIRUN
   sweeper:

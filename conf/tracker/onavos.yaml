@@ -1,7 +1,7 @@
 # @package _global_
 # Every weight of a pretrained network learns, on the schedule of Wang et al.
 crf: true
-tta: 10
+tta: ${views}
 tracker:
   _target_: vos.tracking.onavos.OnavosTracker
   checkpoint: ${checkpoint}

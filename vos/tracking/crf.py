@@ -9,6 +9,8 @@ from torch import Tensor
 
 # Rounding to cells and back already blurs by a sixth of the variance; these taps add the rest.
 _TAPS = {1: 0.549, 2: 0.091}
+# The grid blurs along its axes, and natural colours vary most in brightness. Rotating them changes no distance.
+_OPPONENTS = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
 
 
 class BilateralGrid:
@@ -16,7 +18,7 @@ class BilateralGrid:
 
     def __init__(self, points: Tensor) -> None:
         """`points` is [N, D], in deviations."""
-        cells = points.round().long() + max(_TAPS)
+        cells = (points - points.amin(0)).round().long() + max(_TAPS)
         strides = (cells.amax(0) + max(_TAPS) + 1).cumprod(0).roll(1)
         strides[0] = 1
         keys, self.cell_of = torch.unique((cells * strides).sum(1), return_inverse=True)
@@ -70,7 +72,8 @@ class DenseCrf:
         symmetrically, as in the authors' code. `scale` is the frame's size over 480p."""
         rows, columns = (torch.arange(side, device=frame.device) for side in probability.shape)
         positions = torch.cartesian_prod(rows, columns) / (scale * self.position_deviation)
-        grid = BilateralGrid(torch.cat([positions, frame.reshape(-1, 3) / self.colour_deviation], dim=1))
+        colours = frame.reshape(-1, 3).float() @ positions.new_tensor(_OPPONENTS).T
+        grid = BilateralGrid(torch.cat([positions, colours / self.colour_deviation], dim=1))
         filters = [
             (self.smooth_weight, lambda image: _blur(image, scale * self.smooth_deviation)),
             (self.bilateral_weight, lambda image: grid(image.flatten()).view_as(image)),

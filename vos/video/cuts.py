@@ -10,6 +10,7 @@ import numpy as np
 REACH = 3  # frames on each side; a flash is shorter
 THUMBNAIL = 32, 18
 LEAST_CHANGE = 0.55  # unrelated pictures differ by about 1.1
+BLANK = 0.35  # contrast below which a frame shows nothing to compare
 SUDDEN = 2.0  # times the change between the frames nearby, which a fast pan keeps high
 
 
@@ -41,7 +42,9 @@ def with_cuts(frames: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, bool]]
         if frame is not None:
             ahead.append((frame, _thumbnail(frame)))
         if len(ahead) == REACH or (ahead and frame is None):
-            cut = _is_cut(list(before), [thumbnail for _, thumbnail in ahead])
+            after = [thumbnail for _, thumbnail in ahead if thumbnail.std() > BLANK]
             current, thumbnail = ahead.popleft()
-            before.append(thumbnail)
-            yield current, cut
+            lit = thumbnail.std() > BLANK
+            yield current, bool(lit and _is_cut(list(before), after))
+            if lit:
+                before.append(thumbnail)

@@ -14,6 +14,7 @@ MAX_OBJECTS = 64
 VOID = 255
 # Colours nearer than this, in their most different channel, are one colour blurred by compression.
 COLOUR_TOLERANCE = 40
+PLAIN_SHARE = 0.7  # of a mask, at least, is solid colour and not soft edge
 
 
 def _palette() -> np.ndarray:
@@ -109,6 +110,8 @@ def _painted_ids(image: Image.Image, known: list[np.ndarray], path: Path) -> np.
     solid = _solid_colours(pixels, np.ones(pixels.shape[:2], bool))
     require(len(solid) <= MAX_OBJECTS + 1, f"{path} has over {MAX_OBJECTS} colours: give a mask, not a photo.")
     nearest = _nearest(pixels, solid)
+    plain = np.abs(pixels[::4, ::4] - solid[nearest[::4, ::4]]).max(axis=2) <= COLOUR_TOLERANCE / 4
+    require(plain.mean() >= PLAIN_SHARE, f"{path} is not made of solid colours: give a mask, not a photo.")
     return _number(nearest, solid, _background(nearest, solid), known)
 
 
