@@ -1,12 +1,15 @@
 """What the benchmarks share."""
 
 import contextlib
+import csv
 import io
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import time
+import timeit
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import cycle, islice
@@ -17,12 +20,18 @@ import av
 import numpy as np
 
 from vos.cli import infer
-from vos.config import compose
+from vos.config import as_overrides, build, compose
 from vos.files import read_json
+from vos.video.base import Video
 from vos.video.folder import FrameFolder
 from vos.video.geometry import Size, resize
 
 ROOT = Path(__file__).parent.parent
+# Linux charges a new process with its parent's peak memory, so a small parent stands between.
+WATCHER = """import resource, subprocess, sys
+code = subprocess.call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(code)"""
 Rows = list[dict[str, Any]]
 TABLES: dict[str, Callable[["Bench"], Rows]] = {}
 
@@ -36,6 +45,7 @@ def table(measure: Callable[["Bench"], Rows]) -> Callable[["Bench"], Rows]:
 class Usage:
     seconds: float
     peak_gb: float
+    printed: str
 
 
 @dataclass(frozen=True)
@@ -45,7 +55,7 @@ class Bench:
 
     @property
     def davis(self) -> dict[str, Any]:
-        return {"data": "davis2016", "data.root": self.data / "DAVIS"}
+        return {"data": "davis2016", "data.root": self.data / "DAVIS", "data.temporal": False}
 
     def fresh(self, name: str) -> Path:
         shutil.rmtree(self.work / name, ignore_errors=True)
@@ -56,21 +66,50 @@ class Bench:
         output = self.fresh("run")
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
             infer.main(compose("infer", {"export": "masks", "output": output, **settings}), output)
-        metrics = read_json(output / "metrics.json") if (output / "metrics.json").exists() else {}
-        return metrics | {"summary": read_json(output / "summary.json")["videos"]}
+        return _results(output)
 
     def command(self, *words: object, threads: int | None = None) -> Usage:
         """Run Python with these arguments in a new process."""
         environment = os.environ | ({"OMP_NUM_THREADS": str(threads)} if threads else {})
+        self.work.mkdir(parents=True, exist_ok=True)
         began = time.perf_counter()
-        with (self.work / "command.log").open("w") as log:
-            process = subprocess.Popen(
-                [sys.executable, *map(str, words)], cwd=ROOT, env=environment, stdout=log, stderr=log
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError(f"{words} failed:\n{(self.work / 'command.log').read_text()}")
-        return Usage(time.perf_counter() - began, usage.ru_maxrss / 2**20)
+        done = subprocess.run(
+            [sys.executable, "-c", WATCHER, sys.executable, *map(str, words)],
+            cwd=ROOT,
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode:
+            raise RuntimeError(f"{words} failed:\n{done.stdout}{done.stderr}")
+        *lines, kilobytes = done.stdout.splitlines()
+        return Usage(time.perf_counter() - began, int(kilobytes) / 2**20, "\n".join(lines))
+
+    def job(self, settings: dict[str, Any], threads: int | None = None) -> tuple[dict[str, Any], Usage]:
+        """As `infer`, but as a user's command in a new process, with nothing cached."""
+        output = self.fresh("run")
+        words = as_overrides({"export": "masks", "cache": False, "output": output, **settings})
+        usage = self.command("infer.py", *words, threads=threads)
+        return _results(output), usage
+
+    def sweep(self, settings: dict[str, Any], *typed: str) -> Rows:
+        """The table of a multirun."""
+        output = self.fresh("sweep")
+        self.command("infer.py", "-m", *as_overrides({"export": "masks", "output": output, **settings}), *typed)
+        with (output / "sweep.csv").open() as file:
+            return list(csv.DictReader(file))
+
+    @property
+    def banks(self) -> Path:
+        """A bank for each category of DAVIS-dev, from VOC's image-level labels."""
+        if not (self.work / "banks").exists():
+            categories = sorted({video.category for video in self.videos()})
+            words = as_overrides({"input": self.data / "VOCdevkit", "categories": categories})
+            self.command("-c", "from vos.cli import run; run('exemplars')", *words, f"output={self.work / 'banks'}")
+        return self.work / "banks"
+
+    def videos(self) -> list[Video]:
+        return build(compose("infer", self.davis).data).videos()
 
     def clip(self, name: str, frames: int, size: Size = (480, 854)) -> Path:
         """A DAVIS video played forwards and backwards until it has `frames` frames, as H.264."""
@@ -79,6 +118,11 @@ class Bench:
             pictures = list(FrameFolder(self.data / "DAVIS/JPEGImages/480p" / name).forwards())
             encode(path, islice(cycle(pictures + pictures[-2:0:-1]), frames), size)
         return path
+
+
+def _results(output: Path) -> dict[str, Any]:
+    metrics = read_json(output / "metrics.json") if (output / "metrics.json").exists() else {}
+    return metrics | {"summary": read_json(output / "summary.json")["videos"]}
 
 
 def encode(path: Path, pictures: Any, size: Size) -> None:
@@ -95,6 +139,11 @@ def encode(path: Path, pictures: Any, size: Size) -> None:
 
 def scores(result: dict[str, Any]) -> dict[str, float]:
     return {key: result[key] for key in ("J&F", "J", "F")}
+
+
+def median_seconds(action: Callable[[], object], repeats: int) -> float:
+    action()
+    return statistics.median(timeit.repeat(action, number=1, repeat=repeats))
 
 
 def seconds_a_frame(result: dict[str, Any], *stages: str) -> float:

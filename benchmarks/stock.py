@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from benchmarks.common import Bench
 from vos.hardware import Hardware, keep_freed_memory, normalise, pick_device
 from vos.pretrained import load_transformer
-from vos.video.base import Video
 from vos.video.geometry import resize
 
 NAME = "facebook/sam2.1-hiera-tiny"
@@ -56,11 +56,11 @@ def track(model: Any, frames: Iterable[np.ndarray], mask: np.ndarray) -> Iterato
 
 
 @cache
-def seconds_a_frame(video: Video, side: int = 1024) -> float:
+def seconds_a_frame(bench: Bench, side: int = 1024) -> float:
     """With its memory full. Its time does not depend on what it tracks, so the mask is a central box."""
     mask = np.zeros((4, 4), np.float32)
     mask[1:3, 1:3] = 1
-    masks = track(load(side), list(video.read(range(WARM_UP + TIMED))), mask)
+    masks = track(load(side), list(bench.videos()[0].read(range(WARM_UP + TIMED))), mask)
     for _ in islice(masks, WARM_UP):
         pass
     began = time.perf_counter()
