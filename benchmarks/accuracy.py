@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks import stock
-from benchmarks.common import Bench, Rows, scores, seconds_a_frame, table
+from benchmarks.common import Bench, Rows, scores, table
 from vos.config import build, compose
 from vos.video.base import Selection
 from vos.video.geometry import resize
@@ -13,10 +13,7 @@ PRESETS = {f"`preset={name}`": {"preset": name} for name in ("fast", "balanced",
 
 def compare(bench: Bench, common: dict, variants: dict[str, dict]) -> Rows:
     results = {name: bench.infer(bench.davis | common | settings) for name, settings in variants.items()}
-    return [
-        {"Setting": name, **scores(result), "ms a frame": round(1000 * seconds_a_frame(result))}
-        for name, result in results.items()
-    ]
+    return [{"Setting": name, **scores(result)} for name, result in results.items()]
 
 
 @table

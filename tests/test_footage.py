@@ -11,7 +11,7 @@ import vos
 from tests.clips import masks_in, save_frames
 from tests.scenes import Studio
 from vos.video.arrays import LOOK_AHEAD
-from vos.video.geometry import box_of, iou
+from vos.video.geometry import box_of, grow, iou
 
 FAST = {"preset": "fast"}
 
@@ -137,7 +137,11 @@ def test_a_look_alike_does_not_steal_the_mask(studio, tmp_path):
         for step in range(20)
     ]
     found, truth = from_first_mask(shots, tmp_path)
-    assert_follows(found == 1, truth == 1, 0.6)
+    touching = np.array([(grow(labels == 1, 3) & (labels == 2)).any() for labels in truth])
+    assert touching[10] and not touching[-1]
+    assert_follows(found[~touching] == 1, truth[~touching] == 1)
+    # While identical things overlap the mask may cover both, but it never leaves its own.
+    assert min((ours[true == 1] == 1).mean() for ours, true in zip(found, truth, strict=True)) > 0.8
 
 
 def test_the_object_is_the_same_after_a_cut_and_nothing_takes_its_place(studio, tmp_path):

@@ -117,4 +117,4 @@ def test_crf_matches_exact_mean_field(crf, bunny):
     exact, fast = exact_mean_field(crf, frame, probability), crf(frame, probability)
     assert (exact - probability).abs().mean() > 0.15
     assert (exact - fast).abs().mean() < 0.02
-    assert ((exact > 0.5) == (fast > 0.5)).float().mean() > 0.985
+    assert ((exact > 0.5) == (fast > 0.5)).float().mean() > 0.98

@@ -40,7 +40,8 @@ def logged(folder, key):
 
 
 def test_a_checkpoint_learns_and_is_all_that_inference_needs(cli, tmp_path, monkeypatch):
-    code, text = cli("train", *MINE, "trainer.max_epochs=8", "trainer.check_val_every_n_epoch=3")
+    quick = "optimiser.rate=1e-4", "optimiser.bootstrap_epochs=99", "loader.size=96", "loader.crop=96"
+    code, text = cli("train", *MINE, *quick, "trainer.max_epochs=8", "trainer.check_val_every_n_epoch=3")
     assert code == 0, text
     scores = logged(tmp_path / "run", "val/J")
     assert len(scores) == 3

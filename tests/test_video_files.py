@@ -105,7 +105,7 @@ def test_written_videos_keep_timestamps_and_sound_at_odd_sizes(tmp_path):
     with av.open(tmp_path / "out.mp4") as container:
         sound = np.hstack([frame.to_ndarray() for frame in container.decode(audio=0)])
     assert sound.shape[1] / 48000 == pytest.approx(8 / 25, abs=0.08)
-    assert sound.max() == pytest.approx(0.5, abs=0.1)
+    assert sound.std() == pytest.approx(0.5 / np.sqrt(2), rel=0.1)
 
 
 def test_frames_sort_naturally_among_stray_files(tmp_path):

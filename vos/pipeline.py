@@ -3,7 +3,6 @@
 import logging
 import signal
 import threading
-from collections.abc import Callable
 
 import cv2
 import pytorch_lightning as pl
@@ -45,15 +44,11 @@ class Pipeline(pl.LightningModule):
         folder: RunFolder,
         benchmark: Benchmark | None,
         precision: str,
-        prepare_process: Callable[[], None],
     ) -> None:
         super().__init__()
         self.segmenter, self.videos, self.folder, self.benchmark = segmenter, videos, folder, benchmark
-        self.requested_precision, self.prepare_process = precision, prepare_process
+        self.requested_precision = precision
         self.allow_zero_length_dataloader_with_multiple_devices = True
-
-    def setup(self, stage: str) -> None:
-        self.prepare_process()
 
     def predict_dataloader(self) -> DataLoader:
         ranks = self.trainer.world_size

@@ -6,7 +6,6 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from vos.cli.job import dashboard_for, describe_job, is_first_rank, make_trainer, watching_ranks
-from vos.cli.launch import prepare_process
 from vos.cli.score import report_scores
 from vos.config import build, build_segmenter, fingerprint, paths_in, plain, selection_of
 from vos.datasets.base import Benchmark, Dataset
@@ -44,7 +43,7 @@ def main(config: DictConfig, output: Path) -> float:
 
     from vos.pipeline import Pipeline
 
-    pipeline = Pipeline(segmenter, videos, folder, benchmark, config.trainer.precision, prepare_process)
+    pipeline = Pipeline(segmenter, videos, folder, benchmark, config.trainer.precision)
     quiet = {"logger": False, "enable_progress_bar": False, "enable_checkpointing": False}
     # Trackers learn while they predict, and the networks choose their own precision.
     trainer = make_trainer(config, output, **quiet, inference_mode=False, use_distributed_sampler=False, precision=32)

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -45,15 +44,11 @@ def dashboard_for(command: str, config: DictConfig, output: Path, settings: str)
 
 
 def make_trainer(config: DictConfig, output: Path, **options: Any) -> Any:
-    """Several devices get a spawned process each, unless torchrun or SLURM has started them already.
-
-    Lightning's plain `ddp` would start them by replaying the command line, and with it the whole sweep.
-    """
     import pytorch_lightning as pl
     from pytorch_lightning.plugins.environments import LightningEnvironment
-    from pytorch_lightning.strategies import DDPStrategy
     from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
+    from vos.cli.strategy import QuietDdp
     from vos.hardware import pick_device
 
     settings = plain(config.trainer) | options
@@ -64,13 +59,7 @@ def make_trainer(config: DictConfig, output: Path, **options: Any) -> Any:
         settings["plugins"] = [*settings.get("plugins", []), LightningEnvironment()]
     devices = settings["devices"]
     if "strategy" not in settings and (started or (len(devices) if isinstance(devices, list) else devices) != 1):
-        settings["strategy"] = DDPStrategy(
-            start_method="popen" if started else "spawn",
-            # Ranks segment different videos, so one may wait hours for another. A rank that dies is noticed anyway.
-            timeout=timedelta(days=7),
-            broadcast_buffers=False,
-            find_unused_parameters=True,
-        )
+        settings["strategy"] = QuietDdp(started)
     try:
         return pl.Trainer(default_root_dir=output, enable_model_summary=False, **settings)
     except (MisconfigurationException, TypeError, ValueError) as error:

@@ -7,7 +7,6 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from vos.cli.job import dashboard_for, describe_job, is_first_rank, make_trainer, watching_ranks
-from vos.cli.launch import prepare_process
 from vos.config import build, compose, fingerprint, plain
 from vos.datasets.examples import Split
 from vos.errors import require, require_count
@@ -97,7 +96,7 @@ def train(config: DictConfig, output: Path) -> float:
             describe_job(config, output)
             for path in (best, last, output / "metrics.json") if config.overwrite else ():
                 path.unlink(missing_ok=True)
-        module = ObjectnessModule(network, optimiser, {"settings": settings}, prepare_process)
+        module = ObjectnessModule(network, optimiser, {"settings": settings})
         with watching_ranks():
             trainer.fit(module, datamodule=data, ckpt_path=last if resumed else None)
         return _conclude(best, output, dashboard) if is_first_rank() and best.exists() else 0.0

@@ -99,6 +99,7 @@ class Davis2016(Davis):
         from vos.metrics.stability import Stability
 
         stability = Stability()
+        stability.add(self.truth(video, 0) > 0)  # as in the MATLAB toolkit, which the published scores come from
 
         def watched(index: int) -> np.ndarray:
             stability.add((labels := predicted(index)) > 0)

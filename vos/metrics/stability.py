@@ -8,12 +8,15 @@ TOLERANCE = 3  # pixels, both for simplifying an outline and for spacing its poi
 ANGLES = 12
 RADII = np.geomspace(1 / 8, 2, 5)
 SCALE = 5
+ZOOM = 4
 
 
 def outline(mask: np.ndarray) -> np.ndarray:
     """Points [N, 2] along the simplified contour that has the most vertices; none for an empty mask."""
-    contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-    polygons = [cv2.approxPolyDP(contour, TOLERANCE, closed=True)[:, 0].astype(float) for contour in contours]
+    # The toolkit follows the pixels' edges, and pixels that only share a corner do not touch.
+    enlarged = cv2.resize(mask.astype(np.uint8), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_NEAREST)
+    contours, _ = cv2.findContours(cv2.erode(enlarged, np.ones((2, 2), np.uint8)), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    polygons = [cv2.approxPolyDP(contour, ZOOM * TOLERANCE, closed=True)[:, 0] / ZOOM for contour in contours]
     polygon = max(polygons, key=len, default=np.zeros((0, 2)))
     edges = [
         np.linspace(start, end, int(np.ceil(np.hypot(*(end - start)) / TOLERANCE)), endpoint=False)

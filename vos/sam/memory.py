@@ -53,7 +53,9 @@ class Recall(nn.Module):
         """The memory of a given mask, as float32 coverage [S, S]."""
         given = torch.from_numpy(mask).to(encoding.embedding)[None, None]
         decoding = self.sam.decode(encoding, hint=self.parts.mask_downsample(given), embedding=encoding.embedding)
-        return self._store(encoding, given, self._best(decoding).pointer)
+        reading = self._best(decoding)
+        # As in SAM's training, a mask that the decoder does not recognise unaided leaves no pointer of its own.
+        return self._store(encoding, given, reading.pointer if reading.presence > 0 else self.parts.no_object_pointer[0])
 
     @torch.no_grad()
     def remember(self, encoding: Encoding, reading: Reading) -> Memory:

@@ -22,6 +22,7 @@ from vos.video.masks import MAX_OBJECTS
 
 SLOW = 6 * NOISE
 LONG_GAP = 5  # frames, for motion too slow to show in one
+CLOSEST = 5  # frames; keyframes nearer than this tell the same story
 SCANNED = 40
 CONTENDERS = 3
 SAME_OBJECT = 0.6  # similarity of looks
@@ -109,7 +110,8 @@ class KeyframeSeeder(Seeder):
 
     def _keyframes(self, video: Video) -> list[Keyframe]:
         fixed = [] if self.frame is None else [video.index_of(self.frame)]
-        keyframes = self._analyse(video, sorted({*spread(len(video), self.keyframes), *fixed}))
+        count = min(self.keyframes, max(2, len(video) * video.selection.stride // CLOSEST))
+        keyframes = self._analyse(video, sorted({*spread(len(video), count), *fixed}))
         if not any(one.movement >= MOVES for key in keyframes for one in key.candidates):
             keyframes += self._analyse(video, self._busiest(video, {key.index for key in keyframes}))
         return sorted(keyframes, key=lambda key: key.index)

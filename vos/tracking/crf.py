@@ -7,40 +7,43 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-# Rounding to cells and back already blurs by a sixth of the variance; these taps add the rest.
-_TAPS = {1: 0.549, 2: 0.091}
-# The grid blurs along its axes, and natural colours vary most in brightness. Rotating them changes no distance.
-_OPPONENTS = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
+REACH = 6  # squared deviations; the colour kernel is below 0.05 beyond
+
+
+def _cells(points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """For `points` [N, D]: each one's occupied unit cell [N], and those cells' corners and centroids [C, D]."""
+    corners = points.long()
+    strides = (corners.amax(0) + 1).cumprod(0).roll(1)
+    strides[0] = 1
+    keys, cell_of, counts = (corners * strides).sum(1).unique(return_inverse=True, return_counts=True)
+    sums = points.new_zeros(len(keys), points.shape[1]).index_add_(0, cell_of, points)
+    return cell_of, keys[:, None] // strides % (corners.amax(0) + 1), sums / counts[:, None]
 
 
 class BilateralGrid:
-    """Gaussian filtering in position and colour, on the occupied cells of a grid one deviation wide."""
+    """Gaussian filtering on a table of the colours that occur by the places, in cells one deviation wide."""
 
-    def __init__(self, points: Tensor) -> None:
-        """`points` is [N, D], in deviations."""
-        cells = (points - points.amin(0)).round().long() + max(_TAPS)
-        strides = (cells.amax(0) + max(_TAPS) + 1).cumprod(0).roll(1)
-        strides[0] = 1
-        keys, self.cell_of = torch.unique((cells * strides).sum(1), return_inverse=True)
-        self.count = len(keys)
-        self.neighbours: list[list[tuple[float, Tensor, Tensor]]] = []
-        for stride in strides:
-            links = []
-            for offset, weight in _TAPS.items():
-                found = torch.searchsorted(keys, keys + offset * stride).clamp_(max=self.count - 1)
-                lower = (keys[found] == keys + offset * stride).nonzero()[:, 0]
-                links.append((weight, lower, found[lower]))
-            self.neighbours.append(links)
+    def __init__(self, positions: Tensor, colours: Tensor) -> None:
+        """`positions` [N, 2] and `colours` [N, 3] are in deviations, from 0."""
+        place_of, _, places = _cells(positions)
+        colour_of, corners, shades = _cells(colours)
+        self.shape, self.cell_of = (len(shades), len(places)), colour_of * len(places) + place_of
+        self.across_places = torch.exp(torch.cdist(places, places).square() / -2)
+        side = int(corners.max()) + 5
+        strides = corners.new_tensor([side * side, side, 1])
+        offsets = torch.cartesian_prod(*[torch.arange(-2, 3, device=corners.device)] * 3)
+        keys, steps = ((corners + 2) * strides).sum(1), (offsets[offsets.square().sum(1) <= REACH] * strides).sum(1)
+        lookup = corners.new_full([side**3], -1).index_put_((keys,), torch.arange(len(keys), device=keys.device))
+        near = lookup[keys[:, None] + steps]
+        rows, columns = (near >= 0).nonzero().T
+        self.near, self.starts = near[rows, columns], F.pad((near >= 0).sum(1).cumsum(0), (1, -1))
+        self.weights = torch.exp((shades[rows] - shades[self.near]).square().sum(1) / -2)
 
     def __call__(self, values: Tensor) -> Tensor:
-        cells = values.new_zeros(self.count).index_add_(0, self.cell_of, values)
-        for links in self.neighbours:
-            blurred = cells.clone()
-            for weight, lower, upper in links:
-                blurred.index_add_(0, lower, cells.index_select(0, upper), alpha=weight)
-                blurred.index_add_(0, upper, cells.index_select(0, lower), alpha=weight)
-            cells = blurred
-        return cells.index_select(0, self.cell_of)
+        table = values.new_zeros(self.shape)
+        table.view(-1).index_add_(0, self.cell_of, values)
+        table = F.embedding_bag(self.near, table, self.starts, mode="sum", per_sample_weights=self.weights)
+        return (table @ self.across_places).view(-1).index_select(0, self.cell_of)
 
 
 def _blur(image: Tensor, deviation: float) -> Tensor:
@@ -72,8 +75,7 @@ class DenseCrf:
         symmetrically, as in the authors' code. `scale` is the frame's size over 480p."""
         rows, columns = (torch.arange(side, device=frame.device) for side in probability.shape)
         positions = torch.cartesian_prod(rows, columns) / (scale * self.position_deviation)
-        colours = frame.reshape(-1, 3).float() @ positions.new_tensor(_OPPONENTS).T
-        grid = BilateralGrid(torch.cat([positions, colours / self.colour_deviation], dim=1))
+        grid = BilateralGrid(positions, frame.reshape(-1, 3) / self.colour_deviation)
         filters = [
             (self.smooth_weight, lambda image: _blur(image, scale * self.smooth_deviation)),
             (self.bilateral_weight, lambda image: grid(image.flatten()).view_as(image)),

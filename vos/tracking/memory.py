@@ -12,6 +12,7 @@ from vos.hardware import Hardware
 from vos.sam.encoder import Encoding
 from vos.sam.memory import MOST_POINTERS, OLDEST, SEED_AGE, Memory, Reading, Recall
 from vos.sam.model import load_sam, require_side
+from vos.timing import stage
 from vos.tracking.base import Estimate, Track, Tracker
 from vos.tracking.carry import Still, fill
 from vos.tracking.window import Window
@@ -19,7 +20,7 @@ from vos.video.geometry import Box, box_of, hull, size_of
 
 TRUSTED = 0.5  # SAM's own IoU estimate; worse masks are not remembered
 PATIENCE = 2  # looks without the object before the whole frame is searched
-FOUND_AGAIN = 0.0
+WIDER = 0.5  # the margin round a window that has just lost the object
 
 
 class MemoryTracker(Tracker):
@@ -82,15 +83,21 @@ class MemoryTrack(Track):
         return self.steps([frame])[0]
 
     def steps(self, frames: list[np.ndarray]) -> list[Estimate]:
-        before = self.last
-        if before is None and len(frames) > 1:
+        before, gap = self.last, len(frames)
+        if before is None and gap > 1:
             return [self.step(frames[0]), *self.steps(frames[1:])]
-        self.last = Still(frames[-1], self._advance(frames[-1], len(frames)))
-        between = fill(before, frames[:-1], self.last, self.tracker.agreement, self._between) if before else []
+        window = self._expected(gap)
+        look = self._find(frames[-1], window)
+        if window and not self.misses and look.box is None:
+            if gap > 1:  # it may only have gone too far for one leap
+                return [*self.steps(frames[: gap // 2]), *self.steps(frames[gap // 2 :])]
+            look = self._find(frames[-1], Window.around(self.size, window.box, WIDER))
+        self.last = Still(frames[-1], self._accept(look, gap))
+        with stage("carry"):
+            between = fill(before, frames[:-1], self.last, self.tracker.agreement, self._between) if before else []
         return [*between, self.last.estimate]
 
-    def _advance(self, frame: np.ndarray, gap: int) -> Estimate:
-        look = self._find(frame, self._expected(gap))
+    def _accept(self, look: Look, gap: int) -> Estimate:
         if look.box is None:
             self.misses += 1
             self.drift[:] = 0
@@ -114,7 +121,8 @@ class MemoryTrack(Track):
         )
 
     def _between(self, frame: np.ndarray, box: Box) -> Estimate:
-        return self._find(frame, Window.around(self.size, box, self.tracker.margin)).estimate
+        with stage("track"):
+            return self._find(frame, Window.around(self.size, box, self.tracker.margin)).estimate
 
     def _find(self, frame: np.ndarray, window: Window | None) -> Look:
         """Look in `window`, or search the frame; then look again if the object lies at an edge or was seen from afar."""
@@ -135,7 +143,7 @@ class MemoryTrack(Track):
         else:
             memories += enumerate(self.recent, 1)
         reading = tracker.recall.read(encoding, memories, self.pointers)
-        if reading.presence <= (FOUND_AGAIN if searching else 0):
+        if reading.presence <= 0:
             return Look(window, encoding, reading, Estimate(np.zeros(self.size, np.float32), 0.0), None)
         probability = window.paste(reading.logits.cpu().numpy())
         return Look(window, encoding, reading, Estimate(probability, reading.quality), box_of(probability > 0.5))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from vos.video.geometry import Box, Size, resize
@@ -48,7 +49,9 @@ class Window:
     def paste(self, logits: np.ndarray) -> np.ndarray:
         """Logits over the window, of any resolution, as float32 probabilities [H, W] over the frame."""
         probability = np.zeros(self.frame, np.float32)
-        probability[self.area] = 0.5 + 0.5 * np.tanh(resize(logits, self.size) / 2)
+        # Cubic, because linear enlargement dims thin parts until they vanish.
+        enlarged = cv2.resize(logits, self.size[::-1], interpolation=cv2.INTER_CUBIC)
+        probability[self.area] = 0.5 + 0.5 * np.tanh(enlarged / 2)
         return probability
 
     def locate(self, points: np.ndarray) -> np.ndarray:

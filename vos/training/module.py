@@ -1,7 +1,6 @@
 """The LightningModule that pretrains an objectness network."""
 
 from bisect import bisect_right
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,15 +47,14 @@ class ObjectnessModule(pl.LightningModule):
     """Logs `val/J`, the mean IoU of an image, and `val/IoU`, the foreground IoU over all pixels, both in percent."""
 
     def __init__(
-        self, network: ObjectnessNetwork, optimiser: Optimiser, run: dict[str, str], prepare_process: Callable[[], None]
+        self, network: ObjectnessNetwork, optimiser: Optimiser, run: dict[str, str]
     ) -> None:
         super().__init__()
         self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.optimiser, self.run, self.prepare_process = optimiser, run, prepare_process
+        self.optimiser, self.run = optimiser, run
         self.scores: dict[str, float] = {}
 
     def setup(self, stage: str) -> None:
-        self.prepare_process()
         keep_freed_memory()
 
     def forward(self, images: Tensor) -> Tensor:

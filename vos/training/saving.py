@@ -7,7 +7,7 @@ import torch
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
 from vos.files import atomic
-from vos.objectness.checkpoint import read_checkpoint
+from vos.objectness.tensors import read_tensors
 
 
 class SafeCheckpointIO(TorchCheckpointIO):
@@ -16,4 +16,4 @@ class SafeCheckpointIO(TorchCheckpointIO):
             torch.save(checkpoint, file)
 
     def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
-        return read_checkpoint(path)
+        return read_tensors(Path(path))
