@@ -23,7 +23,7 @@ def presets(bench: Bench) -> Rows:
 
 @table
 def given_the_first_mask(bench: Bench) -> Rows:
-    return compare(bench, {"seeder": "truth", "stride": 3}, PRESETS) + [_stock(bench, 512)]
+    return [*compare(bench, {"seeder": "truth", "stride": 3}, PRESETS), _stock(bench, 512)]
 
 
 def _stock(bench: Bench, side: int) -> dict:

@@ -105,7 +105,7 @@ STEP_SECONDS: list[tuple[float, float]] = []
 def _bare_step(network: ObjectnessNetwork) -> Any:
     hardware = Hardware.on(pick_device())
     adam = torch.optim.Adam(
-        network.to(hardware.device, memory_format=torch.channels_last).parameters(), 1e-6, fused=True
+        network.to(hardware.device).to(memory_format=torch.channels_last).parameters(), 1e-6, fused=True
     )
 
     def step(images: torch.Tensor, labels: torch.Tensor) -> float:

@@ -24,5 +24,5 @@ checkpoint: null # from train.py, for tracker=onavos or tracker=objectness
 crf: false # refine any tracker's masks with a dense CRF
 tta: 1 # views that test-time augmentation averages; 1 is none
 views: 10 # what tracker=onavos and ablation=tta set tta to
-sam: ${preset.sam} # any SAM 2.1 checkpoint: a Hugging Face name or a folder
+sam: facebook/sam2.1-hiera-tiny # any SAM 2.1 checkpoint: a Hugging Face name or a folder
 seed_every_frame: false

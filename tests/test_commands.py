@@ -234,12 +234,13 @@ def test_names_stay_text_in_the_report_and_the_table(cli, tmp_path):
     # A page of our own asks the browser what it made of the report.
     probe = """<script>addEventListener("load", () => { document.body.textContent = JSON.stringify({
         title: document.querySelector("h2").textContent, injected: document.querySelectorAll("b, img[onerror]").length,
-        pictures: [...document.images].map(image => image.naturalWidth), video: document.querySelector("video").videoWidth,
+        pictures: [...document.images].map(image => image.naturalWidth),
+        video: document.querySelector("video").videoWidth,
     }).replaceAll("<", "(").replaceAll(">", ")") })</script>"""
     page = (tmp_path / "out/report.html").read_text().replace("style-src", "script-src 'unsafe-inline'; style-src")
     (tmp_path / "probe.html").write_text(page + probe)
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
-    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0) + " dump-dom"
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0) + " disable-sync dump-dom"
     words = [browser, *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}"]
     dom = subprocess.run(
         [*words, (tmp_path / "probe.html").as_uri()], capture_output=True, text=True, timeout=120

@@ -13,6 +13,7 @@ from vos.api import Frame, _in_order
 from vos.seeding.base import Seed
 from vos.tracking.base import Estimate, Track, Tracker
 from vos.tracking.carry import Still, fill
+from vos.tracking.edges import snapped
 from vos.tracking.follow import follow
 from vos.tracking.refinement import refined
 from vos.tracking.window import Window
@@ -133,6 +134,14 @@ def test_flow_carries_masks_and_asks_for_a_look_when_its_two_sides_disagree():
     )
     gone = Still(stills[4].frame, Estimate(np.zeros((120, 240), np.float32), 0.0))
     assert fill(stills[0], [stills[2].frame], gone, 0.8, look) == [stills[2].estimate]
+
+
+def test_a_blurred_outline_moves_onto_the_pictures_edge():
+    frame, mask = np.zeros((40, 60, 3), np.uint8), np.zeros((40, 60), np.float32)
+    frame[:, 30:], mask[:, 31:] = 200, 1
+    coarse = cv2.blur(mask, (7, 7))
+    assert np.array_equal(snapped(coarse, frame, 6) > 0.5, frame[..., 0] > 0)
+    assert np.array_equal(snapped(coarse, 0 * frame, 6) > 0.5, mask > 0)
 
 
 @given(st.integers(0, 63), st.integers(0, 47), st.integers(1, 64), st.integers(1, 48), st.floats(0, 2))

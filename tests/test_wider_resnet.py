@@ -18,7 +18,7 @@ TABLE = {
 
 
 def published(source):
-    """A state dict with a distribution's documented keys. Each tensor is one number, its position, so files stay small."""
+    """A state dict with a distribution's documented keys. Each tensor is one number, so files stay small."""
     state, psa, suffix = {}, source == "psa", ".0" if source == "nvidia" else ""
 
     def add(key, *shape):

@@ -1,12 +1,12 @@
 """Pretrained models, by Hugging Face name or from a local folder."""
 
-import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from vos.errors import VosError, first_line
 
-log = logging.getLogger(__name__)
 FILES = ["config.json", "model.safetensors"]
 
 
@@ -32,6 +32,24 @@ def locate(name: str) -> Path:
     return Path(str(paths[-1])).parent
 
 
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Without its load reports and bars, which a host application gets back afterwards."""
+    from transformers import logging
+
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    if bars:
+        logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+@quiet_transformers()
 def load_transformer(model_class: Any, name: str, **options: Any) -> Any:
     """A frozen transformers model. Refuses files that would leave any weight at its random start."""
     folder = locate(name)

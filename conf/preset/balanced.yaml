@@ -1,8 +1,7 @@
-sam: facebook/sam2.1-hiera-tiny
 keyframes: 6
 keyframe_size: 512
 detector_size: 480
-outline_size: 640
+outline_size: 896
 window_size: 384
 memories: 2
 interval: 2

@@ -1,9 +1,8 @@
-sam: facebook/sam2.1-hiera-base-plus
 keyframes: 8
 keyframe_size: 768
 detector_size: 640
-outline_size: 768
-window_size: 512
+outline_size: 1024
+window_size: 672
 memories: 3
 interval: 1
 agreement: 1.0

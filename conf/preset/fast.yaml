@@ -1,8 +1,7 @@
-sam: facebook/sam2.1-hiera-tiny
 keyframes: 4
 keyframe_size: 448
 detector_size: 400
-outline_size: 448
+outline_size: 640
 window_size: 320
 memories: 1
 interval: 4

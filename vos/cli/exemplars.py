@@ -30,7 +30,5 @@ def main(config: DictConfig, output: Path) -> None:
         found = builder.build(category, sources[category])
         found.bank.save(output / f"{category}.npz")
         write_contact_sheet(output / f"{category}.png", found)
-        print(
-            f"{category}: kept {len(found.kept)} proposals, dropped {len(found.dropped)}, skipped {found.unreadable} photos."
-        )
+        print(f"{category}: kept {len(found.kept)} proposals and dropped {len(found.dropped)}.")
     print(f"Results are in {output.resolve()}")

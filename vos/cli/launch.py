@@ -1,5 +1,6 @@
 """Running a command under Hydra, with one-line errors."""
 
+import gc
 import importlib
 import logging
 import os
@@ -98,6 +99,7 @@ def _flags_first(arguments: list[str]) -> list[str]:
 
 def prepare_process() -> None:
     """Show our own messages and no library's. VOS_DEBUG=1 shows everything, with tracebacks."""
+    gc.set_threshold(50_000)  # at the default, collections take a fifth of the time that imports do
     debugging = bool(os.environ.get("VOS_DEBUG"))
     log = logging.getLogger("vos")
     if not log.handlers:
@@ -109,7 +111,6 @@ def prepare_process() -> None:
         warnings.simplefilter("ignore")
         os.environ.setdefault("PYTHONWARNINGS", "ignore")
         os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
-        os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
         os.environ.setdefault("HF_HUB_VERBOSITY", "error")
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
         # These set their own levels when they are imported, but keep their filters.

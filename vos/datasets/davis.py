@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 import yaml
-from scipy.optimize import linear_sum_assignment
 
 from vos.datasets.base import Benchmark, Predicted, Scores, mean_scores
 from vos.datasets.examples import Split, hold_out
 from vos.errors import VosError, first_line, require
 from vos.files import read_rows
 from vos.metrics.frames import region_and_contour, summarise
+from vos.metrics.pooled import best_pairs
 from vos.video.base import Video
 from vos.video.folder import FrameFolder
 from vos.video.images import images_in
@@ -143,7 +143,7 @@ class Davis2017(Davis):
             truth, labels = self.truth(video, index), predicted(index)
             require(
                 labels.max() <= most,
-                f"{video.name}/{video.stem(index)} has the id {labels.max()}, but this task allows {most}: check data.task.",
+                f"{video.name}/{video.stem(index)} has the id {labels.max()}, above {most}: check data.task.",
             )
             if self.unsupervised:
                 labels = np.where(truth == VOID, np.uint8(0), labels)
@@ -152,9 +152,7 @@ class Davis2017(Davis):
                 table[true_id - 1, :, column] = not target.any()  # what an id that is not on this frame scores
                 for found_id in object_ids(labels) if self.unsupervised else [true_id]:
                     table[true_id - 1, found_id - 1, column] = region_and_contour(labels == found_id, target)
-        partners = (
-            linear_sum_assignment(table.mean(axis=(2, 3)), maximize=True)[1] if self.unsupervised else range(count)
-        )
+        partners = best_pairs(table.mean(axis=(2, 3)))[1] if self.unsupervised else range(count)
         objects = {str(row + 1): summarise(table[row, partner]) for row, partner in enumerate(partners)}
         return mean_scores(list(objects.values())) | {"objects": objects}
 

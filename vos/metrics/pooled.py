@@ -1,11 +1,17 @@
 """Measures that pool a video's pixels: FBMS's F-score, and average precision."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 
 def harmonic_mean(precision: float, recall: float) -> float:
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+def best_pairs(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of the one-to-one matching with the highest total."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and commands check their input first
+
+    return linear_sum_assignment(scores, maximize=True)
 
 
 def matched_precision_recall(overlaps: np.ndarray) -> tuple[float, float]:
@@ -16,7 +22,7 @@ def matched_precision_recall(overlaps: np.ndarray) -> tuple[float, float]:
     """
     overlaps = overlaps[overlaps.sum(axis=1) > 0][:, overlaps.sum(axis=0) > 0]
     precision, recall = overlaps / overlaps.sum(axis=0), overlaps / overlaps.sum(axis=1, keepdims=True)
-    pairs = linear_sum_assignment(2 * precision * recall / np.maximum(precision + recall, 1e-12), maximize=True)
+    pairs = best_pairs(2 * precision * recall / np.maximum(precision + recall, 1e-12))
     unmatched = len(overlaps) - len(pairs[0])
     return float((precision[pairs].sum() + unmatched) / len(overlaps)), float(recall[pairs].sum() / len(overlaps))
 

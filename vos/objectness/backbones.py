@@ -11,7 +11,7 @@ from vos.errors import VosError, first_line, require
 from vos.hardware import normalise
 from vos.objectness.wider_resnet import WiderResNet38
 from vos.objectness.wider_resnet_weights import import_weights
-from vos.pretrained import load_timm, load_transformer
+from vos.pretrained import load_timm, load_transformer, quiet_transformers
 from vos.sam.encoder import Encoder
 
 
@@ -50,7 +50,8 @@ class TimmBackbone(Backbone):
         architecture = json.loads(recipe)["architecture"] if recipe else None
         require(not architecture or timm.is_model(architecture), f"timm has no model {architecture}: upgrade it.")
         # timm cannot be asked which options a family takes: convolutional nets dilate, transformers resize.
-        for options in [*[{"output_stride": 8}] * dilated, {"dynamic_img_size": True}, {}]:
+        attempts: list[dict[str, Any]] = [{"output_stride": 8}, {"dynamic_img_size": True}, {}]
+        for options in attempts[not dilated :]:
             try:
                 create = timm.create_model if architecture else load_timm
                 return create(architecture or name, features_only=True, **options)
@@ -76,6 +77,7 @@ class WiderResNetBackbone(Backbone):
         return [self.trunk(normalise(images).to(self.trunk.stem.weight.dtype))]
 
 
+@quiet_transformers()
 def _transformer(model_class: Any, name: str, recipe: str | None) -> tuple[Any, str]:
     if not recipe:
         model = load_transformer(model_class, name, attn_implementation="eager")

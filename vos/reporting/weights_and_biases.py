@@ -6,6 +6,7 @@ import secrets
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -25,17 +26,15 @@ from vos.video.masks import VOID, object_ids
 log = logging.getLogger(__name__)
 
 
+@dataclass
 class WandbDashboard(Dashboard):
     """`worst` videos get pictures and their overlay. `checkpoints` uploads the best one as an artifact."""
 
-    def __init__(self, project: str, entity: str | None, offline: bool, worst: int, checkpoints: bool) -> None:
-        self.project, self.entity, self.offline, self.worst, self.checkpoints = (
-            project,
-            entity,
-            offline,
-            worst,
-            checkpoints,
-        )
+    project: str
+    entity: str | None
+    offline: bool
+    worst: int
+    checkpoints: bool
 
     @contextmanager
     def run(self, job: Job) -> Iterator[None]:

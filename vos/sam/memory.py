@@ -25,7 +25,7 @@ class Memory:
     pointer: Tensor
     """[256]: a summary of the object."""
     keys: dict[int, Tensor] = field(default_factory=dict)
-    """Every layer's keys [L, N, 256] at the age last asked for. A seed's age never changes, so its keys are made once."""
+    """Every layer's keys [L, N, 256] at the age last asked for. A seed's never changes, so its are made once."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Reading:
 
 
 class Recall(nn.Module):
-    """Attention mixes the 64-channel memories before they are projected, which is the same and a quarter of the work."""
+    """Attention mixes the 64-channel memories before they are projected: the same result for a quarter of the work."""
 
     def __init__(self, sam: Sam) -> None:
         super().__init__()
@@ -55,7 +55,9 @@ class Recall(nn.Module):
         decoding = self.sam.decode(encoding, hint=self.parts.mask_downsample(given), embedding=encoding.embedding)
         reading = self._best(decoding)
         # As in SAM's training, a mask that the decoder does not recognise unaided leaves no pointer of its own.
-        return self._store(encoding, given, reading.pointer if reading.presence > 0 else self.parts.no_object_pointer[0])
+        return self._store(
+            encoding, given, reading.pointer if reading.presence > 0 else self.parts.no_object_pointer[0]
+        )
 
     @torch.no_grad()
     def remember(self, encoding: Encoding, reading: Reading) -> Memory:

@@ -1,7 +1,9 @@
 """Instance masks of one frame. Classes are ignored: Wang et al. only need to know that something is an object."""
 
 from abc import ABC, abstractmethod
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,6 +16,17 @@ from vos.sam.model import box_prompts, load_sam, require_side
 from vos.video.geometry import resize, scaled, size_of
 
 
+@lru_cache(maxsize=1)
+def _load_detector(name: str, hardware: Hardware) -> Any:
+    from transformers import AutoModelForObjectDetection
+
+    model = load_transformer(AutoModelForObjectDetection, name)
+    model.to(hardware.device, hardware.dtype, memory_format=torch.channels_last)
+    # bf16 would round box edges to several pixels.
+    model.bbox_predictor.float().register_forward_pre_hook(lambda _, inputs: (inputs[0].float(),))
+    return model
+
+
 class Detector:
     """Boxes from a COCO detector of the DETR family, seen with a short side of `size`."""
 
@@ -21,13 +34,7 @@ class Detector:
         self.name, self.size, self.threshold, self.most = name, size, threshold, most
 
     def load(self, hardware: Hardware) -> None:
-        from transformers import AutoModelForObjectDetection
-
-        self.hardware = hardware
-        model = load_transformer(AutoModelForObjectDetection, self.name)
-        self.model = model.to(hardware.device, hardware.dtype, memory_format=torch.channels_last)
-        # bf16 would round box edges to several pixels.
-        self.model.bbox_predictor.float().register_forward_pre_hook(lambda _, inputs: (inputs[0].float(),))
+        self.hardware, self.model = hardware, _load_detector(self.name, hardware)
 
     @torch.no_grad()
     def __call__(self, frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""The default seeder. It joins the two papers: Wang et al.'s moving instances, on several frames, chosen by SPS's selection."""
+"""The default seeder: Wang et al.'s moving instances, on several frames, chosen by SPS's selection."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -131,9 +131,8 @@ class KeyframeSeeder(Seeder):
         """Two more keyframes, from a quick search for an object that passes between the others."""
         indices = [index for index in spread(len(video), SCANNED) if index not in taken]
         small = ([resize(frame, fit(video.size, 320)) for frame in pair] for pair in video.pairs(indices))
-        busy = {
-            index: Motion.between(*pair, self.flow).moving.mean() for index, pair in zip(indices, small, strict=True)
-        }
+        shares = [Motion.between(frame, neighbour, self.flow).moving.mean() for frame, neighbour in small]
+        busy = dict(zip(indices, shares, strict=True))
         return sorted(sorted((index for index in busy if 0 < busy[index] < 0.5), key=lambda index: -busy[index])[:2])
 
     def _choose(self, keyframes: list[Keyframe]) -> list[Picks]:

@@ -31,7 +31,7 @@ def _numbers(key: str, value: Any, width: int, example: str) -> np.ndarray:
 
 
 class PromptSeeder(Seeder):
-    """Each `box` is one object. `points` lie on the object and `background` points off it. All are in full-size pixels."""
+    """Each `box` is one object. `points` lie on the object and `background` off it. All are in full-size pixels."""
 
     def __init__(
         self,

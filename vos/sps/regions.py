@@ -1,4 +1,4 @@
-"""Region proposals with masks. Like MCG, which needs MATLAB, they are nodes and unions in a hierarchy of superpixels."""
+"""Region proposals with masks. As in MCG, they are nodes and unions in a hierarchy of superpixels."""
 
 import heapq
 from dataclasses import dataclass

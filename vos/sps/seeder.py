@@ -46,7 +46,7 @@ class Localised:
 
 
 class SpsSeeder(Seeder):
-    """`last_step` stops the method early, as in the paper's Table V. `weight` and `tau` are eq. 9-11's lambda and tau."""
+    """`last_step` stops the method early, as in the paper's Table V. `weight` is eq. 9's lambda."""
 
     def __init__(
         self,

@@ -15,6 +15,7 @@ from vos.sam.model import load_sam, require_side
 from vos.timing import stage
 from vos.tracking.base import Estimate, Track, Tracker
 from vos.tracking.carry import Still, fill
+from vos.tracking.edges import snapped
 from vos.tracking.window import Window
 from vos.video.geometry import Box, box_of, hull, size_of
 
@@ -125,7 +126,7 @@ class MemoryTrack(Track):
             return self._find(frame, Window.around(self.size, box, self.tracker.margin)).estimate
 
     def _find(self, frame: np.ndarray, window: Window | None) -> Look:
-        """Look in `window`, or search the frame; then look again if the object lies at an edge or was seen from afar."""
+        """Look in `window`, or search the frame. Look again if the object lies at an edge or was seen from afar."""
         look = self._look(frame, window or Window.whole(self.size), searching=window is None)
         if look.box is None:
             return look
@@ -145,7 +146,8 @@ class MemoryTrack(Track):
         reading = tracker.recall.read(encoding, memories, self.pointers)
         if reading.presence <= 0:
             return Look(window, encoding, reading, Estimate(np.zeros(self.size, np.float32), 0.0), None)
-        probability = window.paste(reading.logits.cpu().numpy())
+        probability, cell = window.paste(reading.logits.cpu().numpy()), np.mean(window.size) / len(reading.logits)
+        probability[window.area] = snapped(probability[window.area], frame[window.area], float(cell))
         return Look(window, encoding, reading, Estimate(probability, reading.quality), box_of(probability > 0.5))
 
     def _seed_memory(self, window: Window) -> Memory:

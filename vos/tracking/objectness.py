@@ -72,7 +72,7 @@ class ObjectnessTracker(Tracker):
         self.backbone = None
         if not shares_encoder:
             backbone = (network or ObjectnessNetwork(wanted)).backbone.requires_grad_(False)
-            self.backbone = backbone.to(hardware.device, hardware.dtype, memory_format=torch.channels_last)
+            self.backbone = backbone.to(hardware.device, hardware.dtype).to(memory_format=torch.channels_last)
 
     def start(self, frame: np.ndarray, mask: np.ndarray, random: np.random.Generator) -> Track:
         return ObjectnessTrack(self, frame, mask, random)

@@ -59,7 +59,7 @@ class OnavosTracker(Tracker):
     def load(self, hardware: Hardware) -> None:
         self.hardware = hardware
         network = load_network(self.checkpoint).requires_grad_()
-        self.network = network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = network.to(hardware.device).to(memory_format=torch.channels_last)
 
     def announce(self, video: Video) -> None:
         if self.hardware.device.type != "cpu":

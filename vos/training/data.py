@@ -117,15 +117,11 @@ class ObjectnessData(pl.LightningDataModule):
     def _loader(self, examples: list[Example], crop: int | None, batch_size: int, order: int | None) -> DataLoader:
         trainer = self.trainer
         assert trainer
-        on_cpu = trainer.strategy.root_device.type == "cpu"
-        # On a CPU the network needs every core, and loading is a hundredth of a step.
-        workers = (
-            self.workers
-            if self.workers is not None
-            else 0
-            if on_cpu
-            else min(8, (os.cpu_count() or 1) // trainer.num_devices)
-        )
+        workers = self.workers
+        if workers is None:
+            # On a CPU the network needs every core, and loading is a hundredth of a step.
+            on_cpu = trainer.strategy.root_device.type == "cpu"
+            workers = 0 if on_cpu else min(8, (os.cpu_count() or 1) // trainer.num_devices)
         return DataLoader(
             Examples(examples, self.size, crop, self.seed),
             batch_size,

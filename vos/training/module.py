@@ -46,11 +46,9 @@ class Optimiser:
 class ObjectnessModule(pl.LightningModule):
     """Logs `val/J`, the mean IoU of an image, and `val/IoU`, the foreground IoU over all pixels, both in percent."""
 
-    def __init__(
-        self, network: ObjectnessNetwork, optimiser: Optimiser, run: dict[str, str]
-    ) -> None:
+    def __init__(self, network: ObjectnessNetwork, optimiser: Optimiser, run: dict[str, str]) -> None:
         super().__init__()
-        self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = network.to(memory_format=torch.channels_last)
         self.optimiser, self.run = optimiser, run
         self.scores: dict[str, float] = {}
 

@@ -100,7 +100,7 @@ class VideoFile(Video):
             index.ordered &= all(earlier < later for earlier, later in pairwise(index.stamps))
             found = (end - min(index.stamps)) * index.time_base or len(index.stamps) / index.rate
             promised = _promised_seconds(stream)
-            if promised - found > max(DURATION_SLACK, 2 * found / len(index.stamps)):
+            if promised - found > max(DURATION_SLACK, float(2 * found / len(index.stamps))):
                 self.damage = f"only {float(found):.1f} s of {promised:.1f} s decode"
         return index
 
