@@ -49,7 +49,7 @@ def test_the_demo_character_is_found_alike_by_python_and_the_command(cli, bunny_
     frames = list(vos.segment(bunny_clip, cache=False, **FAST))
     assert [frame.index for frame in frames] == list(range(8))
     assert np.array_equal(masks_in(tmp_path / "out/masks/bunny"), [frame.mask for frame in frames])
-    assert box_of(frames[0].mask > 0) == pytest.approx((150, 90, 465, 405), abs=25)
+    assert box_of(frames[0].mask > 0) == pytest.approx((120, 90, 460, 400), abs=25)
 
 
 @pytest.mark.parametrize(

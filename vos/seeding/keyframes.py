@@ -85,8 +85,8 @@ class KeyframeSeeder(Seeder):
         return f"it is {kind} that moves{joined} against its surroundings", 1.0
 
     def seeds(self, video: Video) -> Iterator[Seed]:
-        keyframes = self._keyframes(video)
-        objects = self._choose(keyframes)
+        keyframes = self.survey(video)
+        objects = self.choose(keyframes)
         fixed = None if self.frame is None else video.index_of(self.frame)
         starts = [key for key in keyframes if any(key in picks for picks in objects)]
         starts = [key for key in starts if key.index == fixed] or starts
@@ -108,7 +108,8 @@ class KeyframeSeeder(Seeder):
                 }
                 yield Seed(key.index, _painted(masks), 0.6, "this keyframe outvoted the track", advisory=True)
 
-    def _keyframes(self, video: Video) -> list[Keyframe]:
+    def survey(self, video: Video) -> list[Keyframe]:
+        """The keyframes, each with its scored candidates."""
         fixed = [] if self.frame is None else [video.index_of(self.frame)]
         count = min(self.keyframes, max(2, len(video) * video.selection.stride // CLOSEST))
         keyframes = self._analyse(video, sorted({*spread(len(video), count), *fixed}))
@@ -135,7 +136,7 @@ class KeyframeSeeder(Seeder):
         busy = dict(zip(indices, shares, strict=True))
         return sorted(sorted((index for index in busy if 0 < busy[index] < 0.5), key=lambda index: -busy[index])[:2])
 
-    def _choose(self, keyframes: list[Keyframe]) -> list[Picks]:
+    def choose(self, keyframes: list[Keyframe]) -> list[Picks]:
         """Each object in turn is the best consistent choice among the candidates that the earlier ones leave."""
         best_match = max((one.match for key in keyframes for one in key.candidates), default=0)
         least = max(self.least_match, NAMED * best_match)
