@@ -13,8 +13,8 @@ from vos.hardware import Hardware
 from vos.objectness.network import STRIDE, pixel_features
 from vos.tracking.base import Estimate, Track
 from vos.tracking.memory import Look, MemoryTrack, MemoryTracker
-from vos.tracking.window import Window
 from vos.video.geometry import box_of
+from vos.video.window import Window
 
 
 class TrackerWithHead(MemoryTracker):

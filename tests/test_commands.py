@@ -73,6 +73,12 @@ BAD = {
     "Did you mean stride": ["input=clip.mkv", "strid=2"],
     "choose from": ["input=clip.mkv", "tracker=best"],
     "stride=0 is not allowed": ["input=clip.mkv", "stride=0"],
+    "tracker.margin='wide' is not allowed": ["input=clip.mkv", "tracker.margin=wide"],
+    "seeder.remove_camera='no' is not allowed": ["input=clip.mkv", "seeder=motion", "seeder.remove_camera=no"],
+    "seeder.detector.threshold=None": ["input=clip.mkv", "seeder.detector.threshold=null"],
+    "No module named 'nowhere'": ["input=clip.mkv", "tracker._target_=nowhere.Tracker"],
+    'tabs.yaml", line 2': ["--config-dir", ".", "input=clip.mkv", "experiment=tabs"],
+    "very first line": ["--config-dir", ".", "input=clip.mkv", "experiment=headless"],
     "past the end": ["input=clip.mkv", "start=10"],
     "seeder.path is required": ["input=clip.mkv", "seeder=mask"],
     "is 8x6 but clip is 64x48": ["input=clip.mkv", "seeder=mask", "seeder.path=small.png"],
@@ -96,6 +102,9 @@ def test_bad_input_gets_one_line(cause, cli, clip, tmp_path):
     (tmp_path / "empty.mp4").touch()
     (tmp_path / "text.mp4").write_text("not a video")
     (tmp_path / "bare").mkdir()
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/tabs.yaml").write_text("tracker:\n\tmargin: 0.2\n")
+    (tmp_path / "experiment/headless.yaml").write_text("defaults:\n  - override /preset: fast\n")
     Image.new("L", (8, 6), 255).save(tmp_path / "small.png")
     code, text = cli("infer", *BAD[cause])
     assert code and cause in text

@@ -35,6 +35,14 @@ def test_the_python_examples_print_masks_and_no_library_warnings(monkeypatch, ca
     assert printed.out.count("(480, 854)") == 8 and not printed.err
 
 
+def test_imports_point_down_the_architecture_table():
+    rows = re.findall(r"^\| (`\w+(?:/|\.py)`.*?) \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+    order = re.findall(r"`(\w+)", " ".join(rows))
+    for path in (ROOT / "vos").glob("*/*.py"):
+        above = order[: order.index(path.parent.name)]
+        assert not set(re.findall(r"from vos\.(\w+)", path.read_text())) & set(above), path
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())

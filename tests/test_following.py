@@ -16,10 +16,10 @@ from vos.tracking.carry import Still, fill
 from vos.tracking.edges import snapped
 from vos.tracking.follow import follow
 from vos.tracking.refinement import refined
-from vos.tracking.window import Window
 from vos.video.arrays import ArrayVideo
 from vos.video.cuts import with_cuts
 from vos.video.geometry import box_of, iou
+from vos.video.window import Window
 
 FRAMES, MASKS = red_square(20)
 SIZE = 48, 64

@@ -1,19 +1,12 @@
-"""Costly results that later runs reuse. Entries appear whole or not at all, so parallel jobs can share them."""
+"""Where costly results wait for later runs. Entries appear whole or not at all, so parallel jobs can share them."""
 
-import json
 import os
-import zipfile
-from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import platformdirs
-from filelock import FileLock
 
-from vos.files import atomic, content_digest, digest
-from vos.seeding.base import Seed
-from vos.video.base import Video
+from vos.files import content_digest
 
 
 def cache_folder(kind: str) -> Path:
@@ -26,39 +19,3 @@ def cache_folder(kind: str) -> Path:
 def code_digest() -> str:
     """Part of every key, so that no entry outlives the code that made it."""
     return content_digest(sorted(Path(__file__).parent.rglob("*.py")))
-
-
-class SeedCache:
-    def __init__(self, settings: str) -> None:
-        self.settings = settings
-
-    def seeds(self, video: Video, hardware: object, find: Callable[[], Iterator[Seed]]) -> Iterator[Seed]:
-        """The seeds that `find` gives, from an earlier run if one had the same frames, settings and hardware."""
-        if video.content is None:
-            yield from find()
-            return
-        key = digest(code_digest(), self.settings, video.content, video.selection, video.category, hardware)
-        path = cache_folder("seeds") / f"{key}.zip"
-        with FileLock(path.with_suffix(".lock")):  # a second job waits instead of repeating the work
-            if not zipfile.is_zipfile(path):
-                _store(path, find())
-        yield from _load(path)
-
-
-def _store(path: Path, seeds: Iterator[Seed]) -> None:
-    with atomic(path) as partial, zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for position, seed in enumerate(seeds):
-            arrays = {key: value for key, value in vars(seed).items() if isinstance(value, np.ndarray)}
-            fields = {key: value for key, value in vars(seed).items() if key not in arrays}
-            archive.writestr(f"{position}.json", json.dumps([fields, list(arrays)]))
-            for key, array in arrays.items():
-                with archive.open(f"{position}.{key}.npy", "w") as file:
-                    np.save(file, array)
-
-
-def _load(path: Path) -> Iterator[Seed]:
-    with zipfile.ZipFile(path) as archive:
-        for name in archive.namelist():
-            if name.endswith(".json"):
-                fields, arrays = json.loads(archive.read(name))
-                yield Seed(**fields, **{key: np.load(archive.open(f"{name[:-5]}.{key}.npy")) for key in arrays})

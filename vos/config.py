@@ -1,6 +1,7 @@
 """From configuration to objects. With `vos.cli`, the only code that knows Hydra."""
 
 import difflib
+import inspect
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,16 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, InstantiationException, MissingConfigException
 from hydra.types import RunMode
-from hydra.utils import instantiate
+from hydra.utils import get_object, instantiate
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from vos.errors import VosError, first_line
+from vos.errors import VosError, first_line, require
 from vos.files import change_digest, digest
 from vos.video.base import Selection
 
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 PACKAGE = Path(__file__).parent
 # Inside the package in a wheel; beside it in a clone.
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
+FAULTS = HydraException, OmegaConfBaseException, yaml.YAMLError
+KINDS = {float: ("a number", {int, float}), int: ("a whole number", {int}), bool: ("true or false", {bool, int})}
 PATH_KEYS = {"input", "output", "predictions", "checkpoint", "root", "path", "exemplars", "weights", "photos"}
 
 
@@ -62,7 +66,7 @@ def compose(name: str, settings: Mapping[str, Any], typed: Sequence[str] = ()) -
     overrides = [*as_overrides(settings), *typed]
     try:
         config = loader.load_configuration(name, overrides, RunMode.RUN, from_shell=False)
-    except (HydraException, OmegaConfBaseException) as error:
+    except FAULTS as error:
         raise VosError(explain(error)) from error
     with open_dict(config):
         del config["hydra"]
@@ -76,6 +80,10 @@ def explain(error: Exception) -> str:
     if isinstance(error, MissingConfigException) and error.options:
         group, _, option = str(error.missing_cfg_file).rpartition("/")
         return f"{group}={option} is not known: choose from {', '.join(error.options)}."
+    if isinstance(error, yaml.YAMLError):
+        return f"A YAML file cannot be read ({' '.join(str(error).split())}): mend it, and indent with plain spaces."
+    if misplaced := re.match(r"In '([^']*)': Could not override '[^']*@", str(error)):
+        return f"{misplaced[1]}.yaml changes other groups, so its very first line must be `# @package _global_`."
     if unknown := re.match(r"Could not override '([^']*)'", str(error)):
         key = unknown[1].rsplit(".", 1)[-1]
         known = {word for file in CONF.rglob("*.yaml") for word in re.findall(r"(\w+):", file.read_text())} - {key}
@@ -98,13 +106,26 @@ def _sealed(settings: Any) -> Any:
     return Path(settings) if isinstance(settings, str) and "${" in settings else settings
 
 
+def _check_kinds(settings: Any, where: str) -> None:
+    """Text or a blank in place of a number would otherwise fail mid-run, or count as true."""
+    if isinstance(settings, dict) and "_target_" in settings:
+        parameters = inspect.signature(get_object(settings["_target_"])).parameters
+        for key, value in settings.items():
+            _check_kinds(value, f"{where}.{key}")
+            if key in parameters and parameters[key].annotation in KINDS:
+                kind, types = KINDS[parameters[key].annotation]
+                require(type(value) in types, f"{where}.{key}={value!r} is not allowed: give {kind}.")
+
+
 def build(node: Any) -> Any:
     """The object that a config node describes."""
     try:
-        return instantiate(_sealed(plain(node)), _convert_="all")
+        settings = plain(node)
+        _check_kinds(settings, node._get_full_key(None))
+        return instantiate(_sealed(settings), _convert_="all")
     except OmegaConfBaseException as error:
         raise VosError(explain(error)) from error
-    except InstantiationException as error:
+    except (InstantiationException, ImportError) as error:
         cause: BaseException = error
         while not isinstance(cause, VosError) and cause.__cause__:
             cause = cause.__cause__
@@ -144,7 +165,7 @@ def selection_of(config: DictConfig) -> Selection:
 
 
 def build_segmenter(config: DictConfig) -> "Segmenter":
-    from vos.cache import SeedCache
+    from vos.seeding.cache import SeedCache
     from vos.segmenter import Segmenter
     from vos.tracking.refinement import refined
 

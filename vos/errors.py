@@ -17,7 +17,7 @@ def require(condition: object, message: str) -> None:
 def require_count(key: str, value: object, least: int = 1) -> None:
     """Check that the setting `key` is a whole number of at least `least`."""
     whole = isinstance(value, int) and not isinstance(value, bool) and value >= least
-    require(whole, f"{key}={value} is not allowed: give a whole number of at least {least}.")
+    require(whole, f"{key}={value!r} is not allowed: give a whole number of at least {least}.")
 
 
 def first_line(error: BaseException) -> str:

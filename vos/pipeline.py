@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader
 from vos.datasets.base import Benchmark
 from vos.errors import ModelError, VosError, first_line
 from vos.hardware import Hardware
-from vos.reporting.terminal import progress
+from vos.progress import progress
 from vos.results import DONE, FAILED, INCOMPLETE, NO_OBJECT, Record, RunFolder
 from vos.seeding.base import Seed
 from vos.segmenter import Segmenter

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-from vos.cache import SeedCache
 from vos.errors import ModelError, VosError, require_count
 from vos.hardware import Hardware, keep_freed_memory
 from vos.seeding.base import Seed, Seeder
+from vos.seeding.cache import SeedCache
 from vos.timing import stage, staged
 from vos.tracking.base import Tracker
 from vos.tracking.follow import follow

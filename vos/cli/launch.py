@@ -13,16 +13,14 @@ from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig
-from omegaconf.errors import OmegaConfBaseException
 
 from vos.cli.sweep import Sweep, conclude, run_job
-from vos.config import CONF, explain, is_path_key, quote
+from vos.config import CONF, FAULTS, explain, is_path_key, quote
 from vos.errors import VosError, first_line, require
 
-EXPECTED = VosError, OSError, HydraException, OmegaConfBaseException
+EXPECTED = VosError, OSError, *FAULTS
 
 
 def launch(command: str, arguments: list[str]) -> None:
@@ -60,7 +58,7 @@ def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         where = f" ({error.filename})" if error.filename else ""
         return f"{error.strerror}{where}: check the path, its rights and the free space."
-    if isinstance(error, HydraException | OmegaConfBaseException):
+    if isinstance(error, FAULTS):
         return explain(error)
     return f"{type(error).__name__}: {first_line(error)}"
 

@@ -35,7 +35,9 @@ class Davis(Benchmark):
 
     def all_videos(self) -> list[Video]:
         candidates = self.list_files()
-        rows = read_rows(self.expect(next((path for path in candidates if path.exists()), candidates[-1])))
+        listed = self.expect(next((path for path in candidates if path.exists()), candidates[-1]))
+        rows = read_rows(listed)
+        require(rows, f"{listed} is empty: list a video on each line.")
         entries = (PurePosixPath(row[0].replace("\\", "/")) for row in rows)
         names = dict.fromkeys(entry.parent.name if entry.suffix else entry.name for entry in entries)
         frames = self.expect(self.root / "JPEGImages" / self.resolution)

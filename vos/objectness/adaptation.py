@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vos.errors import require_count
+from vos.errors import require, require_count
 from vos.hardware import Hardware
 from vos.objectness.loss import bootstrapped_cross_entropy
 from vos.video.geometry import distance_to
@@ -34,6 +34,8 @@ class Schedule:
         require_count("tracker.first_frame_steps", self.first_frame_steps, 0)
         require_count("tracker.online_steps", self.online_steps, 0)
         require_count("tracker.interval", self.interval)
+        for key, value in vars(self).items():
+            require(isinstance(value, int | float), f"tracker.{key}={value!r} is not allowed: give a number.")
 
 
 def core(mask: np.ndarray, erosion: int) -> np.ndarray:

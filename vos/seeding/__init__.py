@@ -1,1 +1,1 @@
-"""Finding the object: flow, instances, pseudo ground truth, and masks and prompts that are given."""
+"""Finding the object: proposals, their scores and selection, and masks and prompts that are given."""

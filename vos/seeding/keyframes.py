@@ -11,12 +11,12 @@ from vos.sam.memory import SEED_AGE, Recall
 from vos.sam.model import load_sam, require_side
 from vos.seeding.base import Seed, Seeder
 from vos.seeding.candidates import MOVES, Candidate, Keyframe, Match, analyse
-from vos.seeding.flow import Flow
 from vos.seeding.instances import Detector
 from vos.seeding.outline import outline
 from vos.seeding.scores import NOISE, Motion
-from vos.sps.selection import UNSET, Selection
+from vos.seeding.selection import UNSET, Selection
 from vos.video.base import Video
+from vos.video.flow import Flow
 from vos.video.geometry import fit, iou, resize, size_of, spread
 from vos.video.masks import MAX_OBJECTS
 

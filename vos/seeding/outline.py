@@ -5,8 +5,8 @@ import numpy as np
 from vos.sam.model import Sam, box_prompts
 from vos.seeding.grouping import Group
 from vos.seeding.proposals import solidity
-from vos.tracking.window import Window
 from vos.video.geometry import box_of, grow, iou, resize, size_of
+from vos.video.window import Window
 
 MARGIN = 0.2
 SEAM = 0.01  # of the window

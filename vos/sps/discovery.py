@@ -9,7 +9,7 @@ import torch
 
 from vos.errors import VosError, require, require_count
 from vos.hardware import Hardware
-from vos.reporting.terminal import progress
+from vos.progress import progress
 from vos.sps.bank import Bank
 from vos.sps.codes import Coder
 from vos.sps.features import Features, Pyramid

@@ -9,16 +9,16 @@ import numpy as np
 from vos.errors import require, require_count
 from vos.hardware import Hardware
 from vos.seeding.base import Seed, Seeder
-from vos.seeding.flow import Flow, without_camera
+from vos.seeding.selection import Selection, box_overlaps, containment, region_votes
 from vos.sps import voting
 from vos.sps.bank import Bank
 from vos.sps.discovery import BankBuilder
 from vos.sps.library import Library
 from vos.sps.matching import Coded, Matcher, References, placement, similarity
 from vos.sps.regions import Regions, principal, propose
-from vos.sps.selection import Selection, box_overlaps, containment, region_votes
 from vos.timing import stage
 from vos.video.base import Video
+from vos.video.flow import Flow, without_camera
 from vos.video.geometry import fit, resize, spread
 
 SIDE = 640

@@ -5,7 +5,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from vos.seeding.flow import grey
+from vos.video.flow import grey
 
 FLAT = 16  # the variance of grey levels below which a patch has no edge to follow
 REACH = 0.6  # cells of the coarse mask

@@ -16,8 +16,8 @@ from vos.timing import stage
 from vos.tracking.base import Estimate, Track, Tracker
 from vos.tracking.carry import Still, fill
 from vos.tracking.edges import snapped
-from vos.tracking.window import Window
 from vos.video.geometry import Box, box_of, hull, size_of
+from vos.video.window import Window
 
 TRUSTED = 0.5  # SAM's own IoU estimate; worse masks are not remembered
 PATIENCE = 2  # looks without the object before the whole frame is searched

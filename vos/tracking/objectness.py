@@ -19,9 +19,9 @@ from vos.objectness.network import STRIDE, Architecture, ObjectnessNetwork, Pixe
 from vos.sam.encoder import Encoding
 from vos.sam.model import box_prompts, load_sam, require_side
 from vos.tracking.base import Estimate, Track, Tracker, certainty
-from vos.tracking.window import Window
 from vos.video.geometry import box_of, distance_to, resize, size_of
 from vos.video.masks import VOID
+from vos.video.window import Window
 
 PIXELS_A_STEP = 1024
 RECENT_FRAMES = 4

@@ -1,1 +1,1 @@
-"""Frames in; masks, overlays and exports out. Nothing here needs PyTorch."""
+"""Frames and their flow in; masks, overlays and exports out. Nothing here needs PyTorch."""

@@ -1,1 +1,1 @@
-_target_: vos.seeding.flow.CoarseToFineFlow
+_target_: vos.video.flow.CoarseToFineFlow

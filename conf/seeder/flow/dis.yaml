@@ -1,1 +1,1 @@
-_target_: vos.seeding.flow.InverseSearchFlow
+_target_: vos.video.flow.InverseSearchFlow
