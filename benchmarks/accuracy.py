@@ -37,10 +37,12 @@ def _stock(bench: Bench, side: int) -> dict:
 
 @table
 def other_videos(bench: Bench) -> Rows:
+    fbms = {"data": "fbms", "data.root": bench.data / "FBMS"}
     sets = {
         "DAVIS `bear`": bench.davis | {"data.split": "train"},
         "SegTrack-v2 `girl`": {"data": "segtrack", "data.root": bench.data / "SegTrackv2"},
-        "FBMS `marple8`": {"data": "fbms", "data.root": bench.data / "FBMS"},
+        "FBMS `marple8`": fbms,
+        "The same with `seeder.objects=all`": fbms | {"seeder.objects": "all"},
         "YouTube-Objects aeroplane": {"data": "youtube_objects", "data.root": bench.data / "YouTubeObjects"},
     }
     return [{"Video": name, **scores(bench.infer(settings))} for name, settings in sets.items()]

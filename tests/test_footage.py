@@ -80,6 +80,11 @@ def test_other_seeders_find_it_too(settings, bunny):
     assert 0.08 < mask.mean() < 0.17
 
 
+def test_a_box_round_a_dull_object_gives_all_of_it(bunny):
+    rock = {"seeder.box": [55, 295, 168, 392], "seeder.size": 384}
+    assert next(vos.segment(bunny[:1], rock, seeder="prompt")).mask[295:392, 55:168].mean() > 0.5
+
+
 def test_the_objectness_tracker_repeats_under_one_seed_and_keeps_nothing(studio, tmp_path):
     shots = [studio.shot(studio.road, (studio.car, 40 + 9 * step, 120)) for step in range(4)]
     other = [studio.shot(studio.field, (studio.dog, 200, 100))] * 2

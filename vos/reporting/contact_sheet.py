@@ -13,8 +13,8 @@ TILE, COLUMNS, ROWS, HEADING = 96, 12, 4, 28
 
 def write_contact_sheet(path: Path, discovery: Discovery) -> None:
     """Both halves run from the best rank to the worst, evenly sampled if they do not fit."""
-    half = HEADING + ROWS * TILE
-    sheet = Image.new("RGB", (COLUMNS * TILE, 2 * half), "white")
+    half, rest = (HEADING + min(ROWS, -(-len(part) // COLUMNS)) * TILE for part in (discovery.kept, discovery.dropped))
+    sheet = Image.new("RGB", (COLUMNS * TILE, half + rest), "white")
     for top, title, proposals in ((0, "Kept", discovery.kept), (half, "Dropped", discovery.dropped)):
         ImageDraw.Draw(sheet).text((4, top + 4), f"{title}: {len(proposals)}", "black", font_size=18)
         shown = np.linspace(0, len(proposals) - 1, min(len(proposals), COLUMNS * ROWS)).round().astype(int)

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import torch
+from torchvision.ops import box_iou
 
 from vos.errors import VosError, require
 from vos.hardware import Hardware
 from vos.sam.model import INSIDE, OUTSIDE, Sam, box_prompts, load_sam, require_side
 from vos.seeding.base import Seed, Seeder
+from vos.seeding.proposals import solidity
 from vos.video.base import Video
-from vos.video.geometry import size_of
+from vos.video.geometry import box_of, size_of
 from vos.video.masks import MAX_OBJECTS
 from vos.video.prediction import Prediction
 from vos.video.window import Window
@@ -28,6 +31,19 @@ def _numbers(key: str, value: Any, width: int, example: str) -> np.ndarray:
     except (ValueError, TypeError):
         pass
     raise VosError(f"seeder.{key}={value} cannot be read: write it as 'seeder.{key}={example}', in pixels.")
+
+
+def _filling(masks: np.ndarray, qualities: np.ndarray, box: np.ndarray) -> int:
+    """The solid reading that fills the box. SAM's first one can be a few specks."""
+    spans = torch.tensor([box_of(logits > 0) or (0, 0, 0, 0) for logits in masks])
+    fits = box_iou(spans, torch.tensor(box[None]))[:, 0].numpy()
+    return int((fits * list(map(solidity, masks, qualities))).argmax())
+
+
+def _largest_trusted(masks: np.ndarray, qualities: np.ndarray) -> int:
+    """One point could mean a part or the whole, and users mean the whole."""
+    trusted = qualities[1:] >= qualities[1:].max() - 0.1
+    return 1 + int(((masks[1:] > 0).sum(axis=(1, 2)) * trusted).argmax())
 
 
 class PromptSeeder(Seeder):
@@ -99,8 +115,10 @@ class PromptSeeder(Seeder):
         decoding = self.sam.decode(
             self.sam.encode(window.crop(frame, self.size)), window.locate(prompt)[None], kinds[None]
         )
-        # One point could mean a part or the whole. Of the readings that SAM trusts, the user wants the largest object.
         masks, qualities = decoding.logits[0].cpu().numpy(), decoding.quality[0].cpu().numpy()
-        trusted = qualities[1:] >= qualities[1:].max() - 0.1
-        best = 1 + int(((masks[1:] > 0).sum(axis=(1, 2)) * trusted).argmax()) if len(prompt) == 1 else 0
+        best = 0
+        if box is not None:
+            best = _filling(masks, qualities, window.locate(box.reshape(2, 2)).ravel() * masks.shape[1])
+        elif len(prompt) == 1:
+            best = _largest_trusted(masks, qualities)
         return window.paste(masks[best]), float(qualities[best])
