@@ -2,7 +2,7 @@
 
 from benchmarks.common import Bench, Rows, table
 
-FEW = {"data.videos": ["car-shadow", "dog"], "stride": 8}
+FEW = {"data.videos": ["car-shadow", "dog"], "stride": 13}
 SCORES = {"job", "J&F", "J", "F"}
 
 
@@ -20,7 +20,7 @@ def _run(bench: Bench, common: dict, recipes: dict[str, list[str]]) -> Rows:
 @table
 def pseudo_gt_recipes(bench: Bench) -> Rows:
     recipes = {
-        "pseudo_gt_every_frame": ["stride=16"],
+        "pseudo_gt_every_frame": ["stride=26"],
         "pseudo_gt_steps": ["tracker.first_frame_steps=50,500"],
         "pseudo_gt_components": ["views=3"],
         "pseudo_gt_seeds": [],
@@ -31,7 +31,7 @@ def pseudo_gt_recipes(bench: Bench) -> Rows:
 @table
 def sps_recipes(bench: Bench) -> Rows:
     recipes = {
-        "sps_sparse": ["stride=1,10", "end=21"],
+        "sps_sparse": ["stride=1,10", "end=12", "data.videos=[dog]"],
         "sps_neighbours": ["seeder.matcher.neighbours=1,200"],
         "sps_selection": ["seeder.weight=1,9", "seeder.tau=0.1,0.9"],
         "sps_proposals": [f"seeder.exemplars={bench.data / 'VOCdevkit'}", "data.videos=[dog]"],

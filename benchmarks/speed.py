@@ -32,7 +32,7 @@ def speed(bench: Bench) -> Rows:
 def length_and_size(bench: Bench) -> Rows:
     rows = []
     for frames, size in ((300, (480, 854)), (3000, (480, 854)), (96, (480, 854)), (96, (2160, 3840))):
-        result, usage = bench.job({"input": bench.clip("bear", frames, size)})
+        result, usage = bench.job({"input": bench.clip("bear", frames, size), "preset": "fast"})
         whole, seeding = seconds_a_frame(result), seconds_a_frame(result, "seed")
         rows.append(
             {

@@ -60,7 +60,7 @@ def _bank_seconds(bench: Bench) -> float:
 
 @table
 def sps_steps(bench: Bench) -> Rows:
-    common = bench.davis | {"seeder.exemplars": bench.banks, "stride": 10}
+    common = bench.davis | {"seeder.exemplars": bench.banks, "stride": 20}
     return [
         {"Recipe": f"`{recipe}`", "Setting": f"`{key}={row[key]}`", "J": float(row["J"])}
         for recipe, key in (("sps_steps", "seeder.last_step"), ("sps_context", "seeder.matcher.cues"))

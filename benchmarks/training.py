@@ -22,9 +22,9 @@ from vos.training.data import Examples
 
 SMALL_SCHEDULE = {
     "data.videos": ["blackswan", "car-shadow", "dog"],
-    "stride": 6,
-    "tracker.size": 240,
-    "tracker.first_frame_steps": 50,
+    "stride": 10,
+    "tracker.size": 192,
+    "tracker.first_frame_steps": 40,
     "tracker.first_frame_rate": 1e-5,
     "tracker.online_steps": 5,
     "views": 4,
@@ -41,7 +41,7 @@ def best(bench: Bench, run: str) -> Path:
 def _train(bench: Bench, run: str, label: str, settings: dict[str, Any]) -> dict[str, Any]:
     usage = bench.command("train.py", *as_overrides(settings | {"output": bench.fresh(run)}))
     metrics = read_json(bench.work / run / "metrics.json")
-    figures = {"Foreground IoU": metrics["IoU"], "J": metrics["J"], "Minutes": usage.seconds / 60}
+    figures = {"Foreground IoU": metrics["IoU"], "J": metrics["J"]}
     return {"Run": label, **figures, "Peak GB": usage.peak_gb}
 
 
@@ -71,17 +71,15 @@ def onavos(bench: Bench) -> Rows:
 @table
 def pretrained_objectness(bench: Bench) -> Rows:
     head = {"experiment": "pascal", "data.root": bench.data / "VOCdevkit", "model": "sam", "model.frozen": True}
-    quick = {"trainer.max_epochs": 2, "trainer.check_val_every_n_epoch": 2, "trainer.limit_val_batches": 20}
+    quick = {"trainer.max_epochs": 1, "trainer.limit_val_batches": 20}
     _train(bench, "head", "", head | quick | {"optimiser.head_rate": 1e-3, "loader.size": 256, "loader.crop": 256})
     variants = {
         "SAM's encoder, new head (default)": {},
-        "SAM's encoder, head trained for two epochs on PASCAL": {"checkpoint": best(bench, "head")},
-        "DINOv2-small": {"model": "dinov2"},
-        "Wide ResNet-50 from ImageNet": {"model": "wide_resnet50"},
+        "SAM's encoder, head trained for one epoch on PASCAL": {"checkpoint": best(bench, "head")},
         "ResNet-18 from ImageNet": {"model": "resnet18"},
         "ResNet-18 from `pascal_small`": {"checkpoint": best(bench, "pascal")},
     }
-    return compare(bench, {"tracker": "objectness", "seeder": "truth", "stride": 6}, variants)
+    return compare(bench, {"tracker": "objectness", "seeder": "truth", "stride": 8}, variants)
 
 
 class AgainstBareLoop(pl.Callback):
