@@ -21,6 +21,8 @@ from vos.video.window import Window
 
 TRUSTED = 0.5  # SAM's own IoU estimate; worse masks are not remembered
 PATIENCE = 2  # looks without the object before the whole frame is searched
+SWOLLEN, STILL_SWOLLEN = 1.6, 1.15  # times the largest recent area
+LONGEST_TOUCH = 8  # frames, after which a swollen mask is believed
 WIDER = 0.5  # the margin round a window that has just lost the object
 
 
@@ -61,6 +63,10 @@ class Look:
     estimate: Estimate
     box: Box | None
 
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.estimate.probability[self.window.area] > 0.5))
+
 
 class MemoryTrack(Track):
     def __init__(self, tracker: MemoryTracker, frame: np.ndarray, mask: np.ndarray) -> None:
@@ -70,7 +76,8 @@ class MemoryTrack(Track):
         self.recent: deque[Memory] = deque(maxlen=tracker.memories)
         self.pointers: deque[Tensor] = deque(maxlen=MOST_POINTERS - 1)
         self.last: Still | None = Still(frame, Estimate(mask.astype(np.float32), 1.0))
-        self.drift, self.misses = np.zeros(4), 0
+        self.drift, self.misses, self.coasted = np.zeros(4), 0, 0
+        self.areas = deque([int(np.count_nonzero(mask))], maxlen=MOST_POINTERS)
 
     @cached_property
     def seed_from_afar(self) -> Memory:
@@ -85,13 +92,15 @@ class MemoryTrack(Track):
 
     def steps(self, frames: list[np.ndarray]) -> list[Estimate]:
         before, gap = self.last, len(frames)
-        if before is None and gap > 1:
+        if (before is None or self.coasted) and gap > 1:
             return [self.step(frames[0]), *self.steps(frames[1:])]
         window = self._expected(gap)
-        look = self._find(frames[-1], window)
-        if window and not self.misses and look.box is None:
-            if gap > 1:  # it may only have gone too far for one leap
-                return [*self.steps(frames[: gap // 2]), *self.steps(frames[gap // 2 :])]
+        # A wider second look would only take in more of a look-alike.
+        look = self._look(frames[-1], window) if window and self.coasted else self._find(frames[-1], window)
+        escaped = window and not self.misses and look.box is None
+        if gap > 1 and (escaped or self._joined(look)):  # it may only have changed too much for one leap
+            return [*self.steps(frames[: gap // 2]), *self.steps(frames[gap // 2 :])]
+        if window and escaped:
             look = self._find(frames[-1], Window.around(self.size, window.box, WIDER))
         self.last = Still(frames[-1], self._accept(look, gap))
         with stage("carry"):
@@ -100,10 +109,16 @@ class MemoryTrack(Track):
 
     def _accept(self, look: Look, gap: int) -> Estimate:
         if look.box is None:
-            self.misses += 1
+            self.misses, self.coasted = self.misses + 1, 0
             self.drift[:] = 0
             self.box = self.box if self.misses < PATIENCE else None
             return look.estimate
+        if self.box and self._joined(look):
+            # Go on as before and remember nothing, so that the track stays with its own when the two part.
+            self.box, self.coasted = hull(self.box + gap * self.drift), self.coasted + gap
+            return look.estimate
+        self.areas.append(look.area)
+        self.coasted = 0
         if self.box and not self.misses:
             self.drift = np.tile(np.subtract(look.box, self.box).reshape(2, 2).mean(axis=0), 2) / gap
         self.box, self.misses = look.box, 0
@@ -111,6 +126,12 @@ class MemoryTrack(Track):
             self.recent.appendleft(self.tracker.recall.remember(look.encoding, look.reading))
             self.pointers.appendleft(look.reading.pointer)
         return look.estimate
+
+    def _joined(self, look: Look) -> bool:
+        """Whether the mask has swollen as it does when a look-alike touches the object, and not by its entering."""
+        inside = self.box and min(*self.box[:2], self.size[1] - self.box[2], self.size[0] - self.box[3]) > 0
+        swollen = look.area > (STILL_SWOLLEN if self.coasted else SWOLLEN) * max(self.areas)
+        return bool(inside and swollen and self.coasted < LONGEST_TOUCH)
 
     def _expected(self, gap: int) -> Window | None:
         """Where the object was and where it is heading, with more room the less sure the last look was."""
