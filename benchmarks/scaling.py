@@ -56,7 +56,13 @@ def sweep_overhead(bench: Bench) -> Rows:
     output = bench.fresh("sweep")
     margins = ",".join(f"{0.1 + job / 100:.2f}" for job in range(JOBS))
     probe = f"+hydra.callbacks.probe._target_={__name__}.Probe"
-    words = f"input={bench.clip('bear', 10)}", f"tracker.margin={margins}", "preset=fast", "export=masks", f"output={output}"
+    words = (
+        f"input={bench.clip('bear', 10)}",
+        f"tracker.margin={margins}",
+        "preset=fast",
+        "export=masks",
+        f"output={output}",
+    )
     printed = bench.command("infer.py", "-m", *words, probe).printed
     ends, megabytes = np.array([line.split()[1:] for line in printed.splitlines() if line.startswith("probe")], float).T
     stages = [
@@ -75,6 +81,8 @@ def sweep_overhead(bench: Bench) -> Rows:
 def processes(bench: Bench) -> Rows:
     rows = []
     for count in (1, 2):
-        result, usage = bench.job(bench.davis | {"preset": "fast", "trainer.accelerator": "cpu", "trainer.devices": count}, threads=1)
+        result, usage = bench.job(
+            bench.davis | {"preset": "fast", "trainer.accelerator": "cpu", "trainer.devices": count}, threads=1
+        )
         rows.append({"Single-thread processes": count, "J&F": f"{result['J&F']:.4f}", "Seconds": usage.seconds})
     return [row | {"Speed-up": f"{rows[0]['Seconds'] / row['Seconds']:.2f}"} for row in rows]

@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import sys
+from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from tests.clips import RED, ROOT, masks_in, red_square, save_frames
 from tests.offline_runs import offline_runs
 from vos.cli.sweep import own_gpu
 from vos.config import CONF, compose
+from vos.objectness.adaptation import Schedule
 from vos.pipeline import shard
 
 DATA = "data=folder", "data.root=set"
@@ -43,6 +45,7 @@ def test_a_failed_job_leaves_the_others_and_fails_the_command(cli, tmp_path):
         ("0", False, True),
         ("2", True, False),
     ]
+    assert list(rows[0]) == ["job", "stride", "J&F", "J", "F", "error"]
     assert OmegaConf.load(tmp_path / "out/2/config.yaml").stride == 2
     assert json.loads((tmp_path / "out/2/versions.json").read_text())["torch"] in torch.__version__
     assert (tmp_path / "out/sweep.png").exists()
@@ -133,6 +136,14 @@ def test_wandb_records_each_job_offline_without_a_login(script, tmp_path, monkey
     assert (name, set(seed["masks"]), set(prediction["masks"])) == ("a", {"seed", "truth"}, {"prediction", "truth"})
     assert overlay["_type"] == "video-file"
     assert len(overview.table("sweep")["data"]) == 2
+
+
+@pytest.mark.parametrize(("ablation", "steps"), [("pretrained", (0, 0)), ("one_shot", (40, 0)), ("online", (40, 5))])
+def test_an_ablation_survives_scaling_down(ablation, steps):
+    scale = {"tracker": "onavos", "tracker.first_frame_steps": 40, "tracker.online_steps": 5}
+    tracker = compose("infer", scale | {"ablation": ablation}).tracker
+    schedule = Schedule(**{field.name: tracker[field.name] for field in fields(Schedule)})
+    assert (schedule.first_frame_steps, schedule.online_steps) == steps
 
 
 @pytest.mark.parametrize("recipe", sorted(path.stem for path in (CONF / "experiment").glob("*.yaml")))

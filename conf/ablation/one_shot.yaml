@@ -1,6 +1,6 @@
 # @package _global_
 # The rows of Table 5 in Wang et al. each add to the one before: one_shot, online, crf, tta.
 tracker:
-  online_steps: 0
+  adapt: false
 crf: false
 tta: 1

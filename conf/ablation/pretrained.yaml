@@ -1,6 +1,6 @@
 # @package _global_
 tracker:
-  first_frame_steps: 0
-  online_steps: 0
+  fine_tune: false
+  adapt: false
 crf: false
 tta: 1

@@ -8,9 +8,11 @@ size: 384
 margin: 0.3 # round the object, as a share of its side
 dreams: 6 # 0 turns lucid dreaming off
 dream_weight: 1.0
+fine_tune: true
+adapt: true # online
 first_frame_steps: 100
 first_frame_rate: 3e-3
-online_steps: 6 # 0 turns online adaptation off
+online_steps: 6
 online_rate: 1e-3
 interval: 2
 current_weight: 1.0

@@ -6,11 +6,13 @@ tracker:
   _target_: vos.tracking.onavos.OnavosTracker
   checkpoint: ${checkpoint}
   size: 480 # the short side
+  fine_tune: true
+  adapt: true # online
   first_frame_steps: 100
   first_frame_rate: 3e-6
   dreams: true
   dream_weight: 0.1
-  online_steps: 15 # 0 turns online adaptation off
+  online_steps: 15
   online_rate: 1e-5
   interval: 5 # one online step in five uses the current frame
   adapt_every: 1 # frames; 5 is the paper's wording taken literally

@@ -41,6 +41,7 @@ def run_job(main: Callable[[DictConfig, Path], Any], config: DictConfig, describ
     output = Path(run.runtime.output_dir)
     config.output = str(output).replace("${", r"\${")
     keys = [override.partition("=")[0].lstrip("+~") for override in run.overrides.task]
+    keys = [key for key in keys if key != "output"]  # each job has its own, yet it is not swept
     settings = {key: run.runtime.choices.get(key) or plain(OmegaConf.select(config, key)) for key in keys}
     report = {"sweep": os.environ.get(SWEEP_NAME), "job": run.job.num, "settings": settings}
     # Beside the job's folder, which may hold an earlier sweep's results that this job refuses to replace.

@@ -18,7 +18,7 @@ Sampler = Callable[[], tuple[Tensor, Tensor]]
 """Draws one training batch: what the learner takes, and its labels."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Schedule:
     first_frame_steps: int
     first_frame_rate: float
@@ -29,6 +29,9 @@ class Schedule:
     current_weight: float
     dream_weight: float
     weight_decay: float
+    fine_tune: bool = True
+    adapt: bool = True
+    """Switches apart from the counts, so that an ablation survives a user's scaling the counts down."""
 
     def __post_init__(self) -> None:
         require_count("tracker.first_frame_steps", self.first_frame_steps, 0)
@@ -36,6 +39,8 @@ class Schedule:
         require_count("tracker.interval", self.interval)
         for key, value in vars(self).items():
             require(isinstance(value, int | float), f"tracker.{key}={value!r} is not allowed: give a number.")
+        self.first_frame_steps *= bool(self.fine_tune)
+        self.online_steps *= bool(self.adapt)
 
 
 def core(mask: np.ndarray, erosion: int) -> np.ndarray:

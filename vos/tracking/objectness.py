@@ -58,9 +58,7 @@ class ObjectnessTracker(Tracker):
         require(checkpoint or self.architecture.name, "This model has no pretrained weights: set model.weights.")
         self.sam_name, self.size, self.margin, self.dreams, self.sharpen = sam, size, margin, dreams, sharpen
         self.threshold, self.distance, self.schedule = threshold, distance, Schedule(**schedule)
-        require(
-            self.schedule.first_frame_steps, "tracker.first_frame_steps=0 would leave the head untrained: raise it."
-        )
+        require(self.schedule.first_frame_steps, "tracker=objectness must learn the seed: give it first-frame steps.")
 
     def load(self, hardware: Hardware) -> None:
         self.hardware = hardware
