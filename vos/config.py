@@ -30,7 +30,11 @@ PACKAGE = Path(__file__).parent
 # Inside the package in a wheel; beside it in a clone.
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
 FAULTS = HydraException, OmegaConfBaseException, yaml.YAMLError
-KINDS = {float: ("a number", {int, float}), int: ("a whole number", {int}), bool: ("true or false", {bool, int})}
+KINDS: dict[type, tuple[str, set[type]]] = {
+    float: ("a number", {int, float}),
+    int: ("a whole number", {int}),
+    bool: ("true or false", {bool, int}),
+}
 PATH_KEYS = {"input", "output", "predictions", "checkpoint", "root", "path", "exemplars", "weights", "photos"}
 
 
