@@ -23,6 +23,7 @@ TRUSTED = 0.5  # SAM's own IoU estimate; worse masks are not remembered
 PATIENCE = 2  # looks without the object before the whole frame is searched
 SWOLLEN, STILL_SWOLLEN = 1.6, 1.15  # times the largest recent area
 LONGEST_TOUCH = 8  # frames, after which a swollen mask is believed
+FOUND_AGAIN = 1.5  # a presence logit; away from where the object was, scenery scores just above 0
 WIDER = 0.5  # the margin round a window that has just lost the object
 
 
@@ -101,7 +102,8 @@ class MemoryTrack(Track):
         if gap > 1 and (escaped or self._joined(look)):  # it may only have changed too much for one leap
             return [*self.steps(frames[: gap // 2]), *self.steps(frames[gap // 2 :])]
         if window and escaped:
-            look = self._find(frames[-1], Window.around(self.size, window.box, WIDER))
+            wider = self._find(frames[-1], Window.around(self.size, window.box, WIDER))
+            look = wider if wider.reading.presence > FOUND_AGAIN else look
         self.last = Still(frames[-1], self._accept(look, gap))
         with stage("carry"):
             between = fill(before, frames[:-1], self.last, self.tracker.agreement, self._between) if before else []
@@ -152,9 +154,12 @@ class MemoryTrack(Track):
         if look.box is None:
             return look
         closer = Window.around(self.size, look.box, self.tracker.margin)
-        if look.window.cuts(look.box):
-            return self._look(frame, Window.around(self.size, look.box, 2 * self.tracker.margin))
-        return self._look(frame, closer) if window is None and closer != look.window else look
+        if window is None and closer != look.window:
+            return self._look(frame, closer)
+        for growth in (2, 4, 8):
+            if look.box and look.window.cuts(look.box):
+                look = self._look(frame, Window.around(self.size, look.box, growth * self.tracker.margin))
+        return look
 
     def _look(self, frame: np.ndarray, window: Window, searching: bool = False) -> Look:
         tracker = self.tracker
@@ -165,7 +170,7 @@ class MemoryTrack(Track):
         else:
             memories += enumerate(self.recent, 1)
         reading = tracker.recall.read(encoding, memories, self.pointers)
-        if reading.presence <= 0:
+        if reading.presence <= (FOUND_AGAIN if searching else 0):
             return Look(window, encoding, reading, Estimate(np.zeros(self.size, np.float32), 0.0), None)
         probability, cell = window.paste(reading.logits.cpu().numpy()), np.mean(window.size) / len(reading.logits)
         probability[window.area] = snapped(probability[window.area], frame[window.area], float(cell))
