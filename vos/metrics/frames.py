@@ -34,8 +34,14 @@ def region_and_contour(predicted: np.ndarray, truth: np.ndarray) -> tuple[float,
 
 
 def _share_near(edge: np.ndarray, other: np.ndarray, radius: int) -> float:
-    near = cv2.dilate(other.view(np.uint8), disk(radius)).view(bool)
-    return float(np.count_nonzero(edge & near) / np.count_nonzero(edge))
+    """Looks only round `edge`'s few pixels, with running totals that give each row of the disk in two look-ups."""
+    padded = cv2.copyMakeBorder(other.view(np.uint8), radius, radius, radius + 1, radius, cv2.BORDER_CONSTANT)
+    totals, width = cv2.integral(padded), padded.shape[1] + 1
+    totals = (totals[1:] - totals[:-1]).ravel()
+    rows, columns = np.divmod(np.flatnonzero(edge), edge.shape[1])
+    centres = (rows * width + columns + radius + 2)[:, None] + np.arange(2 * radius + 1) * width
+    reach = disk(radius).sum(axis=1, dtype=int) // 2
+    return float((totals[centres + reach] > totals[centres - reach - 1]).any(axis=1).mean())
 
 
 def statistics(name: str, values: np.ndarray) -> dict[str, float]:

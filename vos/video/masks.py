@@ -77,7 +77,7 @@ def _stored_ids(image: Image.Image, void: int) -> np.ndarray | None:
         kept = len(ids) and ids.max() <= MAX_OBJECTS
     if len(present) and not kept:
         return None
-    return np.where(values == VOID, void, values).astype(np.uint8)
+    return (np.where(values == VOID, void, values) if VOID in present else values).astype(np.uint8)
 
 
 def _has_blends(values: np.ndarray, ids: np.ndarray) -> bool:
