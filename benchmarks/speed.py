@@ -1,5 +1,7 @@
 """Frame rate and peak memory, beside stock SAM 2.1-tiny."""
 
+from itertools import product
+
 from benchmarks import stock
 from benchmarks.accuracy import PRESETS
 from benchmarks.common import Bench, Rows, seconds_a_frame, table
@@ -31,12 +33,13 @@ def speed(bench: Bench) -> Rows:
 @table
 def length_and_size(bench: Bench) -> Rows:
     rows = []
-    for frames, size in ((300, (480, 854)), (3000, (480, 854)), (96, (480, 854)), (96, (2160, 3840))):
-        result, usage = bench.job({"input": bench.clip("bear", frames, size), "preset": "fast"})
+    lengths, sizes = [(300, (480, 854)), (3000, (480, 854))], [(96, (480, 854)), (96, (2160, 3840))]
+    for preset, (frames, size) in [*product(["fast"], lengths + sizes), *product(["balanced"], sizes)]:
+        result, usage = bench.job({"input": bench.clip("bear", frames, size), "preset": preset})
         whole, seeding = seconds_a_frame(result), seconds_a_frame(result, "seed")
         rows.append(
             {
-                "Clip": f"{frames} frames, {size[1]}x{size[0]}",
+                "Clip": f"{frames} frames, {size[1]}x{size[0]}" + f", `preset={preset}`" * (preset != "fast"),
                 "ms a frame": round(1000 * whole),
                 "Without seeding": round(1000 * (whole - seeding)),
                 "Peak GB": f"{usage.peak_gb:.2f}",
