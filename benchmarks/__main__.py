@@ -10,7 +10,7 @@ from benchmarks.common import TABLES, Bench, Rows
 from vos.cli.launch import prepare_process
 from vos.files import write_text
 
-MODULES = ["accuracy", "speed", "head", "sps", "training", "scaling", "recipes", "interfaces"]
+MODULES = ["accuracy", "speed", "head", "sps", "training", "scaling", "recipes", "interfaces", "gpu"]
 
 
 def markdown(rows: Rows) -> str:
@@ -34,7 +34,10 @@ def main() -> None:
     bench = Bench(arguments.data.resolve(), arguments.work.resolve())
     os.environ["VOS_CACHE"] = str(bench.work / "cache")
     for name in arguments.tables or TABLES:
-        table = markdown(TABLES[name](bench))
+        if not (rows := TABLES[name](bench)):
+            print(f"{name} cannot be measured on this machine, and stays as it is.")
+            continue
+        table = markdown(rows)
         print(f"{name}\n{table}", flush=True)
         text, block = arguments.docs.read_text(), f"<!-- {name} -->\n{table}\n<!-- end -->"
         place = re.search(rf"<!-- {name} -->.*?<!-- end -->", text, re.DOTALL)

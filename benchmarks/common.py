@@ -27,6 +27,7 @@ from vos.video.folder import FrameFolder
 from vos.video.geometry import Size, resize
 
 ROOT = Path(__file__).parent.parent
+DEMO = ROOT / "demo/bunny.mp4"
 # Linux charges a new process with its parent's peak memory, so a small parent stands between.
 WATCHER = """import resource, subprocess, sys
 code = subprocess.call(sys.argv[1:])
@@ -61,15 +62,15 @@ class Bench:
         shutil.rmtree(self.work / name, ignore_errors=True)
         return self.work / name
 
-    def infer(self, settings: dict[str, Any]) -> dict[str, Any]:
+    def infer(self, settings: dict[str, Any], fresh: bool = True) -> dict[str, Any]:
         """Run `vos infer` in this process. Returns its metrics.json, with its summary.json's videos as `summary`."""
-        output = self.fresh("run")
+        output = self.fresh("run") if fresh else self.work / "run"
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
             infer.main(compose("infer", {"export": "masks", "output": output, **settings}), output)
         return _results(output)
 
-    def command(self, *words: object, threads: int | None = None) -> Usage:
-        """Run Python with these arguments in a new process."""
+    def command(self, *words: object, threads: int | None = None, code: int = 0) -> Usage:
+        """Run Python with these arguments in a new process, which must exit with `code`."""
         environment = os.environ | ({"OMP_NUM_THREADS": str(threads)} if threads else {})
         self.work.mkdir(parents=True, exist_ok=True)
         began = time.perf_counter()
@@ -80,16 +81,18 @@ class Bench:
             capture_output=True,
             text=True,
         )
-        if done.returncode:
+        if done.returncode != code:
             raise RuntimeError(f"{words} failed:\n{done.stdout}{done.stderr}")
         *lines, kilobytes = done.stdout.splitlines()
         return Usage(time.perf_counter() - began, int(kilobytes) / 2**20, "\n".join(lines))
 
-    def job(self, settings: dict[str, Any], threads: int | None = None) -> tuple[dict[str, Any], Usage]:
+    def job(
+        self, settings: dict[str, Any], threads: int | None = None, program: tuple[str, ...] = ("infer.py",)
+    ) -> tuple[dict[str, Any], Usage]:
         """As `infer`, but as a user's command in a new process, with nothing cached."""
         output = self.fresh("run")
         words = as_overrides({"export": "masks", "cache": False, "output": output, **settings})
-        usage = self.command("infer.py", *words, threads=threads)
+        usage = self.command(*program, *words, threads=threads)
         return _results(output), usage
 
     def sweep(self, settings: dict[str, Any], *typed: str) -> Rows:

@@ -49,14 +49,10 @@ class TrackWithHead(MemoryTrack):
 @table
 def memory_with_head(bench: Bench) -> Rows:
     studio = Studio(bench.data)
-    car, dog = studio.car, studio.dog
-    scenes = {
-        "Two identical cars cross": [[(car, 10 + 16 * t, 120), (car, 340 - 16 * t, 85)] for t in range(20)],
-        "A dog hides and returns": [[(dog, 30, 120)]] * 4 + [[None]] * 8 + [[(dog, 330 - 5 * t, 40)] for t in range(6)],
-    }
+    scenes = {"Two identical cars cross": studio.crossing(), "A dog hides and returns": studio.hiding()}
     sets = {"`camel` and `breakdance`": bench.davis | {"data.videos": ["camel", "breakdance"], "stride": 4}}
-    for number, (name, actors) in enumerate(scenes.items()):
-        shots, root = [studio.shot(studio.road, *cast) for cast in actors], bench.fresh(f"scene{number}")
+    for number, (name, shots) in enumerate(scenes.items()):
+        root = bench.fresh(f"scene{number}")
         save_frames(root / "videos/a", [frame for frame, _ in shots])
         save_frames(root / "masks/a", [(labels == 1).astype(np.uint8) for _, labels in shots])
         sets[name] = {"data": "folder", "data.root": root}

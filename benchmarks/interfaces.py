@@ -2,15 +2,15 @@
 
 import time
 from collections import Counter
-from contextlib import suppress
 from itertools import islice, product
 from pathlib import Path
 
 from benchmarks.common import Bench, Rows, encode, seconds_a_frame, table
+from vos.config import as_overrides
 from vos.video.folder import FrameFolder
-from vos.video.masks import read_mask, write_mask
 
 CALL = "import sys, vos; all(frame.mask.size for path in sys.argv[1:] for frame in vos.segment(path, cache=False))"
+FULL_HD = 1080, 1920
 
 
 def _short_clips(bench: Bench) -> Path:
@@ -28,51 +28,85 @@ def _short_clips(bench: Bench) -> Path:
 def interfaces(bench: Bench) -> Rows:
     inputs = {
         "10 frames": bench.clip("bear", 10),
-        "96 frames at 1080p": bench.clip("bear", 96, (1080, 1920)),
+        "96 frames at 1080p": bench.clip("bear", 96, FULL_HD),
+        "3,000 frames": bench.clip("bear", 3000),
         "50 clips of 10 frames": _short_clips(bench),
     }
     rows = []
     for name, path in inputs.items():
-        result, usage = bench.job({"input": path, "export": "overlay"})
-        stages = sum((Counter(video["seconds"]) for video in result["summary"].values()), Counter())
-        stages["start-up"] = usage.seconds - stages.total()
-        shares = ", ".join(f"{stage} {spent / usage.seconds:.0%}" for stage, spent in stages.most_common(6))
+        result, usage = bench.job({"input": path, "export": "overlay"}, program=("-m", "benchmarks.watched"))
+        spent = sum((Counter(video["seconds"]) for video in result["summary"].values()), Counter())
+        parts = {"Networks": spent["networks"], "Flow": spent["carry"], "Decoding": spent["decode"]}
+        parts |= {"Overlay": spent["export"], "Start-up": usage.seconds - spent.total() + spent["load"]}
+        parts["The rest"] = usage.seconds - sum(parts.values())
         python = bench.command("-c", CALL, *(sorted(path.iterdir()) if path.is_dir() else [path]))
-        rows.append(
-            {"Input": name, "Command, s": usage.seconds, "Python, s": python.seconds, "The command's time": shares}
-        )
+        shares = {part: f"{seconds / usage.seconds:.0%}" for part, seconds in parts.items()}
+        rows.append({"Input": name, "Python, s": python.seconds, "Command, s": usage.seconds, **shares})
     return rows
 
 
 @table
 def features(bench: Bench) -> Rows:
-    """Each in a process that has loaded its networks' libraries, on 24 frames at 1080p."""
-    clip, mask = bench.clip("bear", 24, (1080, 1920)), bench.work / "mask.png"
-    bench.infer({"input": clip})
-    write_mask(mask, read_mask(next(bench.work.glob("run/masks/*/00000.png"))))
-    given = {"seeder": "mask", "seeder.path": mask}
-    variants = {
-        "seed": {
-            "seeder=keyframes": {},
-            "seeder=motion": {"seeder": "motion"},
-            "seeder=sps": {"seeder": "sps", "seeder.exemplars": bench.banks / "cow.npz"},
-            "seeder=prompt": {"seeder": "prompt", "seeder.box": [250, 230, 1200, 950]},
-        },
-        "track": {"tracker=memory": given, "tracker=objectness": given | {"tracker": "objectness"}},
-        "crf": {"crf=true": given | {"crf": True}},
-        "export": {f"export={name}": given | {"export": name} for name in ("overlay", "cutout", "coco", "youtube_vis")},
-    }
-    rows = [
-        {
-            "Feature": f"`{name}`",
-            "Seconds": 24 * seconds_a_frame(bench.infer(settings | {"input": clip, "cache": False}), stage),
+    """The seconds of the stage that each feature takes."""
+    rows: dict[str, dict[str, str]] = {}
+    for label, frames, size in (("10 frames at 480p", 10, (480, 854)), ("48 frames at 1080p", 48, FULL_HD)):
+        common = {"input": bench.clip("bear", frames, size), "cache": False}
+        box = {"seeder": "prompt", "seeder.box": [round(side * size[0] / 480) for side in (110, 100, 530, 420)]}
+        bench.infer(common | box | {"end": 1})
+        mask = next(bench.work.glob("run/masks/*/*.png")).replace(bench.work / "mask.png")
+        given, cheap = (
+            {"seeder": "mask", "seeder.path": mask},
+            {"tracker.size": 64, "tracker.interval": 8, "tracker.agreement": 0},
+        )
+        variants = {
+            "seeder=keyframes": (cheap, ["seed"]),
+            "seeder=sps": (cheap | {"seeder": "sps", "seeder.exemplars": bench.banks / "cow.npz"}, ["seed"]),
+            "seeder=motion": (cheap | {"seeder": "motion"}, ["seed"]),
+            "seeder=prompt": (cheap | box, ["seed"]),
+            "tracker=memory": (given, ["track", "carry"]),
+            "tracker=objectness": (given | {"tracker": "objectness"}, ["track"]),
         }
-        for stage, group in variants.items()
-        for name, settings in group.items()
-    ]
-    for name, words in (("`--help`", ["--help"]), ("The error for a missing input", ["input=nothing.mp4"])):
+        seconds = {
+            name: frames * seconds_a_frame(bench.infer(common | settings), *stages)
+            for name, (settings, stages) in variants.items()
+        }
+        seconds["crf=true"] = frames * seconds_a_frame(bench.infer(common | given | {"crf": True}), "crf")
+        seconds |= _export_seconds(bench, common | given)
+        for name, spent in seconds.items():
+            rows.setdefault(f"`{name}`", {})[f"{label}, s"] = f"{spent:.2f}"
+    return [{"Feature": name, **cells} for name, cells in rows.items()]
+
+
+def _export_seconds(bench: Bench, settings: dict) -> dict[str, float]:
+    """Each is added to a finished run."""
+    bench.infer(settings | {"export": "mattes"})
+    seconds = {}
+    for name in ("overlay", "cutout", "coco", "youtube_vis", "report"):
         began = time.perf_counter()
-        with suppress(RuntimeError):
-            bench.command("infer.py", *words)
-        rows.append({"Feature": name, "Seconds": f"{time.perf_counter() - began:.2f}"})
+        bench.infer(settings | {"export": name, "cache": True}, fresh=False)
+        seconds[f"export={name}"] = time.perf_counter() - began
+    return seconds
+
+
+@table
+def commands(bench: Bench) -> Rows:
+    """The others, each as a whole process."""
+    voc, truth = bench.data / "VOCdevkit", bench.data / "DAVIS/Annotations/480p"
+    training = {
+        "experiment": "pascal_small",
+        "data.root": voc,
+        "trainer.max_steps": 20,
+        "trainer.limit_val_batches": 20,
+    }
+    jobs = {
+        "`vos infer --help`": ["infer", "--help"],
+        "The error for a missing input": ["infer", "input=nothing.mp4"],
+        "`vos score`, J and F of 599 masks": ["score", *as_overrides(bench.davis | {"predictions": truth})],
+        "`vos exemplars`, VOC's dogs": ["exemplars", *as_overrides({"input": voc, "categories": ["dog"]})],
+        "`vos train experiment=pascal_small`, 20 steps": ["train", *as_overrides(training)],
+    }
+    rows = []
+    for name, words in jobs.items():
+        line = "-c", "from vos.cli import main; main()", *words, f"output={bench.fresh('run')}"
+        rows.append({"Command": name, "Seconds": bench.command(*line, code=int("error" in name)).seconds})
     return rows

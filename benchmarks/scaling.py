@@ -81,8 +81,6 @@ def sweep_overhead(bench: Bench) -> Rows:
 def processes(bench: Bench) -> Rows:
     rows = []
     for count in (1, 2):
-        result, usage = bench.job(
-            bench.davis | {"preset": "fast", "trainer.accelerator": "cpu", "trainer.devices": count}, threads=1
-        )
+        result, usage = bench.job(bench.davis | {"trainer.accelerator": "cpu", "trainer.devices": count}, threads=1)
         rows.append({"Single-thread processes": count, "J&F": f"{result['J&F']:.4f}", "Seconds": usage.seconds})
     return [row | {"Speed-up": f"{rows[0]['Seconds'] / row['Seconds']:.2f}"} for row in rows]

@@ -15,28 +15,34 @@ from vos.video.masks import read_mask
 STAGES = "flow", "features", "proposals", "matching", "selection", "voting"
 
 
+def _cost(bench: Bench, seconds: float, unit: str) -> str:
+    return f"{seconds:.2f} s {unit} ({seconds / stock.seconds_a_frame(bench):.3f} stock frames)"
+
+
 @table
 def sps(bench: Bench) -> Rows:
-    yardstick, common = stock.seconds_a_frame(bench), bench.davis | {"seeder.exemplars": bench.banks}
-
-    def cost(seconds: float, unit: str) -> str:
-        return f"{seconds:.2f} s {unit} ({seconds / yardstick:.3f} stock frames)"
-
-    paper, paper_usage = bench.job(common | {"experiment": "sps"})
-    stages = ", ".join(f"{stage} {seconds_a_frame(paper, stage):.3f}" for stage in STAGES)
-    tracked, usage = bench.job(common | {"seeder": "sps"})
-    seeding = max(video["seconds"]["seed"] for video in tracked["summary"].values())
+    result, usage = bench.job(bench.davis | {"seeder.exemplars": bench.banks, "experiment": "sps"})
     rows = {
-        "`experiment=sps`: J, F": "{J:.1f}, {F:.1f}".format(**scores(paper)),
-        "`experiment=sps`: time": cost(seconds_a_frame(paper), "a frame"),
-        "`experiment=sps`: seconds a frame by stage": stages,
-        "`seeder=sps`: mean J of the seed masks": _seed_scores(bench, tracked["summary"]),
-        "`seeder=sps`, tracked: J, F": "{J:.1f}, {F:.1f}".format(**scores(tracked)),
-        "`seeder=sps`: seeding the slowest video": cost(seeding, "a video"),
-        "Building a bank from VOC's dogs": cost(_bank_seconds(bench), "a photo"),
-        "Peak memory of the two runs, GB": max(paper_usage.peak_gb, usage.peak_gb),
+        "J, F": "{J:.1f}, {F:.1f}".format(**scores(result)),
+        "Time": _cost(bench, seconds_a_frame(result), "a frame"),
+        "Seconds a frame by stage": ", ".join(f"{stage} {seconds_a_frame(result, stage):.3f}" for stage in STAGES),
+        "Peak memory, GB": usage.peak_gb,
     }
-    return [{"Measure": name, "Result": value} for name, value in rows.items()]
+    return [{"`experiment=sps`": name, "Result": value} for name, value in rows.items()]
+
+
+@table
+def sps_seeder(bench: Bench) -> Rows:
+    result, usage = bench.job(bench.davis | {"seeder.exemplars": bench.banks, "seeder": "sps"})
+    seeding = max(video["seconds"]["seed"] for video in result["summary"].values())
+    rows = {
+        "Mean J of the seed masks": _seed_scores(bench, result["summary"]),
+        "J, F with the default tracker": "{J:.1f}, {F:.1f}".format(**scores(result)),
+        "Seeding the slowest video": _cost(bench, seeding, "a video"),
+        "Building a bank from VOC's dogs": _cost(bench, _bank_seconds(bench), "a photo"),
+        "Peak memory, GB": usage.peak_gb,
+    }
+    return [{"`seeder=sps`": name, "Result": value} for name, value in rows.items()]
 
 
 def _seed_scores(bench: Bench, summary: dict) -> float:

@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 import torch
 
-from benchmarks.common import Bench
+from benchmarks.common import DEMO, Bench
 from vos.hardware import Hardware, keep_freed_memory, normalise, pick_device
 from vos.pretrained import load_transformer
+from vos.video.file import VideoFile
 from vos.video.geometry import resize
 
 NAME = "facebook/sam2.1-hiera-tiny"
-WARM_UP, TIMED = 7, 5  # its memory holds seven frames
+# Its memory holds seven frames, and 16 small summaries. A GPU plans its attention anew for each count of those.
+WARM_UP, TIMED = (17, 30) if torch.cuda.is_available() else (7, 5)
 
 
 def resized(model: Any, side: int) -> Any:
@@ -30,12 +32,12 @@ def resized(model: Any, side: int) -> Any:
     return other.eval().requires_grad_(False)
 
 
-def load(side: int = 1024) -> Any:
+def load(side: int = 1024, name: str = NAME) -> Any:
     """In this machine's faster precision, and with the allocator setting that our own runs have."""
     from transformers import Sam2VideoModel
 
     keep_freed_memory()
-    hardware, model = Hardware.on(pick_device()), load_transformer(Sam2VideoModel, NAME)
+    hardware, model = Hardware.on(pick_device()), load_transformer(Sam2VideoModel, name)
     return (model if side == model.image_size else resized(model, side)).to(hardware.device, hardware.dtype)
 
 
@@ -56,11 +58,11 @@ def track(model: Any, frames: Iterable[np.ndarray], mask: np.ndarray) -> Iterato
 
 
 @cache
-def seconds_a_frame(bench: Bench, side: int = 1024) -> float:
+def seconds_a_frame(bench: Bench, side: int = 1024, name: str = NAME) -> float:
     """With its memory full. Its time does not depend on what it tracks, so the mask is a central box."""
     mask = np.zeros((4, 4), np.float32)
     mask[1:3, 1:3] = 1
-    masks = track(load(side), list(bench.videos()[0].read(range(WARM_UP + TIMED))), mask)
+    masks = track(load(side, name), list(VideoFile(DEMO).read(range(WARM_UP + TIMED))), mask)
     for _ in islice(masks, WARM_UP):
         pass
     began = time.perf_counter()

@@ -86,7 +86,7 @@ class AgainstBareLoop(pl.Callback):
     """After each of Lightning's steps, takes a bare PyTorch step on the same batch with a second network."""
 
     def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        self.step, self.ended = _bare_step(ObjectnessNetwork(module.network.architecture)), 0.0
+        self.step, self.ended = bare_step(ObjectnessNetwork(module.network.architecture)), 0.0
         STEP_SECONDS.clear()
 
     def on_train_batch_end(self, trainer: pl.Trainer, module: Any, outputs: Any, batch: Any, index: int) -> None:
@@ -100,7 +100,7 @@ class AgainstBareLoop(pl.Callback):
 STEP_SECONDS: list[tuple[float, float]] = []
 
 
-def _bare_step(network: ObjectnessNetwork) -> Any:
+def bare_step(network: ObjectnessNetwork) -> Any:
     hardware = Hardware.on(pick_device())
     adam = torch.optim.Adam(
         network.to(hardware.device).to(memory_format=torch.channels_last).parameters(), 1e-6, fused=True
@@ -133,7 +133,7 @@ def training_costs(bench: Bench) -> Rows:
     frame, mask = video.frame(0), davis.truth(video, 0) > 0
     dreamer = Dreamer(frame, mask, np.random.default_rng(0))
     dream = median_seconds(lambda: [dreamer.dream() for _ in range(50)], 1) / 50
-    step = _bare_step(ObjectnessNetwork(Architecture("timm", "resnet18.a1_in1k")))
+    step = bare_step(ObjectnessNetwork(Architecture("timm", "resnet18.a1_in1k")))
     image, labels = torch.tensor(frame), torch.tensor(mask)
     fed = median_seconds(lambda: step(image[None], labels[None]), 3)
     crf = median_seconds(lambda: DenseCrf()(image, 0.1 + 0.8 * labels), 5)

@@ -1,6 +1,7 @@
 """Small videos, masks and stand-ins for tests."""
 
 import os
+import time
 from fractions import Fraction
 from pathlib import Path
 
@@ -116,8 +117,28 @@ class FailingTracker(RedTracker):
         raise RuntimeError("out of ideas")
 
 
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
 class DyingTracker(RedTracker):
+    """The second rank dies, while the first keeps busy with one video."""
+
     def step(self, frame):
-        if os.environ["LOCAL_RANK"] == "1":
-            os._exit(9)
-        return super().step(frame)
+        wait_for(lambda: os.environ["LOCAL_RANK"] == "1")
+        os._exit(9)
+
+
+class LaggingTracker(RedTracker):
+    """For four videos. The second rank takes one, and is still on it well after the first has begun its last."""
+
+    def start(self, frame, mask, random):
+        rank, begun = os.environ["RANK"], Path("begun")
+        begun.mkdir(exist_ok=True)
+        (begun / f"{rank}-{time.time_ns()}").touch()
+        wait_for(lambda: len(list(begun.iterdir())) >= (4 if rank == "1" else 2))
+        time.sleep(2 * int(rank))
+        return self

@@ -31,6 +31,15 @@ class Studio:
     def scenery(self, video, number, area):
         return resize(self.frame(video, number)[area], SIZE)
 
+    def crossing(self):
+        """Two identical cars pass each other."""
+        return [self.shot(self.road, (self.car, 10 + 16 * t, 120), (self.car, 340 - 16 * t, 85)) for t in range(20)]
+
+    def hiding(self):
+        """A dog vanishes, and returns elsewhere."""
+        early, late = [(self.dog, 30 + 5 * t, 120) for t in range(5)], [(self.dog, 330 - 5 * t, 40) for t in range(6)]
+        return [self.shot(self.road, place) for place in early + [None] * 8 + late]
+
     @staticmethod
     def shot(scenery, *actors):
         """A frame and its ids. Each actor is (cutout, x, y), or None while it is away."""

@@ -113,12 +113,7 @@ def test_an_object_that_enters_late_and_leaves_for_good(studio):
 
 @pytest.mark.parametrize("tracker", ["memory", "objectness"])
 def test_an_object_that_is_hidden_and_returns_elsewhere(tracker, studio, tmp_path):
-    places = (
-        [(studio.dog, 30 + 5 * step, 120) for step in range(5)]
-        + [None] * 8
-        + [(studio.dog, 330 - 5 * step, 40) for step in range(6)]
-    )
-    found, truth = from_first_mask([studio.shot(studio.road, place) for place in places], tmp_path, tracker=tracker)
+    found, truth = from_first_mask(studio.hiding(), tmp_path, tracker=tracker)
     assert_follows(found == 1, truth == 1)
 
 
@@ -137,11 +132,7 @@ def test_a_fade_in_from_black(studio):
 
 
 def test_a_look_alike_does_not_steal_the_mask(studio, tmp_path):
-    shots = [
-        studio.shot(studio.road, (studio.car, 10 + 16 * step, 120), (studio.car, 340 - 16 * step, 85))
-        for step in range(20)
-    ]
-    found, truth = from_first_mask(shots, tmp_path)
+    found, truth = from_first_mask(studio.crossing(), tmp_path)
     touching = np.array([(grow(labels == 1, 3) & (labels == 2)).any() for labels in truth])
     assert touching[10] and not touching[-1]
     assert_follows(found[~touching] == 1, truth[~touching] == 1)

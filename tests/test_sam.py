@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 import torch
-from transformers import Sam2VideoModel
+from transformers import AutoModelForObjectDetection, Sam2VideoModel
 
 from vos.hardware import Hardware, normalise
 from vos.pretrained import load_transformer
 from vos.sam.encoder import attend
 from vos.sam.memory import Recall
 from vos.sam.model import Sam, box_prompts
+from vos.seeding.instances import Detector
 from vos.video.geometry import resize
 
 NAME, SIDE = "facebook/sam2.1-hiera-tiny", 256
@@ -53,6 +54,16 @@ def test_tracking_from_memory(sam, stock, bunny):
     third = recall.read(encodings[2], [(0, seed), (1, recall.remember(encodings[1], second))], [second.pointer])
     for ours, expected in zip((second, third), theirs[1:], strict=True):
         assert np.abs(ours.logits.numpy() - expected).mean() < 0.02
+
+
+def test_the_detector_gives_what_it_gives_with_its_norms_apart(sam, bunny):
+    name, images = "facebook/detr-resnet-50", pixels(sam, bunny[0])
+    detector = Detector(name)
+    detector.load(sam.hardware)
+    assert not [layer for layer in detector.model.modules() if "BatchNorm" in type(layer).__name__]
+    ours, theirs = detector.model(images), load_transformer(AutoModelForObjectDetection, name)(images)
+    assert torch.allclose(ours.pred_boxes, theirs.pred_boxes, atol=1e-3)
+    assert torch.allclose(ours.logits, theirs.logits, atol=0.01)
 
 
 def test_attention_in_bf16_matches_the_fused_kernel():

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -18,7 +19,6 @@ from tests.offline_runs import offline_runs
 from vos.cli.sweep import own_gpu
 from vos.config import CONF, compose
 from vos.objectness.adaptation import Schedule
-from vos.pipeline import shard
 
 DATA = "data=folder", "data.root=set"
 
@@ -82,11 +82,6 @@ def test_parallel_jobs_take_different_gpus(tmp_path, monkeypatch):
     assert [config.trainer.devices for config in (first, second, third)] == [[0], [1], [1]]
 
 
-def test_shards_cover_each_video_once_and_balance():
-    assert shard([50, 80, 84, 90, 40, 60], 2) == [[0, 3, 5], [1, 2, 4]]
-    assert shard([5], 3) == [[0], [], []]
-
-
 def test_results_are_the_same_on_any_number_of_processes(script, tmp_path):
     done = script("infer.py", "-m", *RED, *DATA, "trainer.accelerator=cpu", "trainer.devices=1,2,3", "output=out")
     assert done.returncode == 0, done.stderr
@@ -95,7 +90,10 @@ def test_results_are_the_same_on_any_number_of_processes(script, tmp_path):
         assert np.array_equal(masks_in(tmp_path / "out" / job / "masks/a"), masks_in(tmp_path / "out/0/masks/a"))
 
 
-def test_two_nodes_on_loopback(tmp_path):
+def test_two_nodes_on_loopback_share_the_videos_by_their_pace_and_wait_for_each_other(tmp_path):
+    for name in "cd":
+        for part in ("videos", "masks"):
+            shutil.copytree(tmp_path / "set" / part / "b", tmp_path / "set" / part / name)
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -108,9 +106,11 @@ def test_two_nodes_on_loopback(tmp_path):
         f"--master-port={port}",
     ]
     job = [ROOT / "infer.py", *RED, *DATA, "trainer.accelerator=cpu", "trainer.num_nodes=2", "output=out"]
+    job.append("tracker._target_=tests.clips.LaggingTracker")
     nodes = [subprocess.Popen([*launch, f"--node-rank={rank}", *job], cwd=tmp_path) for rank in range(2)]
     assert [node.wait(300) for node in nodes] == [0, 0]
-    assert list(json.loads((tmp_path / "out/metrics.json").read_text())["videos"]) == ["a", "b"]
+    assert list(json.loads((tmp_path / "out/metrics.json").read_text())["videos"]) == ["a", "b", "c", "d"]
+    assert sorted(path.name[0] for path in (tmp_path / "begun").iterdir()) == ["0", "0", "0", "1"]
 
 
 def test_a_rank_that_dies_ends_the_job(script):

@@ -3,6 +3,7 @@
 import logging
 import signal
 import threading
+from uuid import uuid4
 
 import cv2
 import pytorch_lightning as pl
@@ -23,17 +24,6 @@ from vos.video.writer import MaskWriter
 log = logging.getLogger(__name__)
 
 
-def shard(lengths: list[int], ranks: int) -> list[list[int]]:
-    """The positions that each rank takes. Longest first to the least loaded, so that all end at about one time."""
-    shards: list[list[int]] = [[] for _ in range(ranks)]
-    loads = [0] * ranks
-    for position in sorted(range(len(lengths)), key=lambda position: -lengths[position]):
-        lightest = loads.index(min(loads))
-        shards[lightest].append(position)
-        loads[lightest] += lengths[position] + 1
-    return [sorted(positions) for positions in shards]
-
-
 class Pipeline(pl.LightningModule):
     """Each prediction step takes one video from its source to its masks, exports, scores and record."""
 
@@ -48,21 +38,33 @@ class Pipeline(pl.LightningModule):
         super().__init__()
         self.segmenter, self.videos, self.folder, self.benchmark = segmenter, videos, folder, benchmark
         self.requested_precision = precision
-        self.allow_zero_length_dataloader_with_multiple_devices = True
 
     def predict_dataloader(self) -> DataLoader:
-        ranks = self.trainer.world_size
-        lengths = [video.rough_length() if ranks > 1 else 0 for video in self.videos]
-        return DataLoader(shard(lengths, ranks)[self.global_rank], batch_size=None)  # type: ignore[arg-type]
+        """Every rank is offered every video. The longest come first, so that all ranks end at about one time."""
+        lengths = [video.rough_length() if self.trainer.world_size > 1 else 0 for video in self.videos]
+        positions = sorted(range(len(lengths)), key=lambda position: -lengths[position])
+        return DataLoader(positions, batch_size=None)  # type: ignore[arg-type]
 
     def on_predict_start(self) -> None:
         self.hardware = Hardware.on(self.device, self.requested_precision)
+        self.job = self.trainer.strategy.broadcast(uuid4().hex)  # ranks may share one store over several jobs
         cv2.setNumThreads(torch.get_num_threads())  # each rank keeps to its share of the cores
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Lightning defers it, but only heeds it while fitting
 
+    def on_predict_end(self) -> None:
+        self.trainer.strategy.barrier()  # the first rank sums up everyone's records
+
     def predict_step(self, position: int) -> None:
-        video = self.videos[position]
+        if self._claim(position):
+            self._process(self.videos[position])
+
+    def _claim(self, position: int) -> bool:
+        """The first rank that is free takes a video: what it costs depends on its motion, and is not known before."""
+        ranks = torch.distributed.group.WORLD if self.trainer.world_size > 1 else None
+        return ranks is None or ranks.get_group_store().add(f"{self.job}/{position}", 1) == 1
+
+    def _process(self, video: Video) -> None:
         try:
             with timing() as watch:
                 record = self.folder.reusable(video)

@@ -53,8 +53,9 @@ def quiet_transformers() -> Iterator[None]:
 def load_transformer(model_class: Any, name: str, **options: Any) -> Any:
     """A frozen transformers model. Refuses files that would leave any weight at its random start."""
     folder = locate(name)
+    offline = {"local_files_only": True, "use_kernels": False}  # by default it may fetch compiled code from the Hub
     try:
-        model, report = model_class.from_pretrained(folder, output_loading_info=True, local_files_only=True, **options)
+        model, report = model_class.from_pretrained(folder, output_loading_info=True, **offline, **options)
     except Exception as error:
         raise VosError(f"Cannot load {name} as {model_class.__name__} ({first_line(error)}): check it.") from error
     if report["missing_keys"]:

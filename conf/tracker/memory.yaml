@@ -4,5 +4,6 @@ sam: ${sam}
 size: ${preset.window_size}
 margin: 0.15 # round the object, as a share of its side
 memories: ${preset.memories} # recent frames, besides the seed
-interval: ${preset.interval} # the network sees one frame in this many; flow carries masks to the others
-agreement: ${preset.agreement} # unless the masks carried from both sides overlap by less than this
+interval: null # the network sees one frame in this many; null is cpu_interval, or 1 on CUDA
+cpu_interval: ${preset.interval}
+agreement: ${preset.agreement} # flow carries masks to the other frames if those from both sides overlap this much

@@ -1,5 +1,6 @@
 """Running a command under Hydra, with one-line errors."""
 
+import atexit
 import gc
 import importlib
 import logging
@@ -98,6 +99,7 @@ def _flags_first(arguments: list[str]) -> list[str]:
 def prepare_process() -> None:
     """Show our own messages and no library's. VOS_DEBUG=1 shows everything, with tracebacks."""
     gc.set_threshold(50_000)  # at the default, collections take a fifth of the time that imports do
+    atexit.register(gc.freeze)  # or they take another second on the way out
     debugging = bool(os.environ.get("VOS_DEBUG"))
     log = logging.getLogger("vos")
     if not log.handlers:
@@ -115,6 +117,7 @@ def prepare_process() -> None:
         for name in ("pytorch_lightning", "lightning_fabric", "lightning_utilities"):
             for module in ("utilities.rank_zero", "utilities.seed", "utilities.distributed", "core.rank_zero"):
                 logging.getLogger(f"{name}.{module}").disabled = True
+        logging.getLogger("pytorch_lightning.accelerators.cuda").disabled = True
 
 
 class _CurrentStderr(logging.Handler):

@@ -15,7 +15,7 @@ from vos.metrics.frames import region_and_contour, summarise
 from vos.metrics.pooled import best_pairs
 from vos.video.base import Video
 from vos.video.folder import FrameFolder
-from vos.video.images import images_in, open_image
+from vos.video.images import images_in
 from vos.video.masks import VOID, object_ids, read_mask
 
 MOST_PROPOSALS = 20
@@ -80,9 +80,7 @@ class Davis2016(Davis):
         return [*super().list_files(), self.root / "ImageSets" / self.resolution / f"{self.split}.txt"]
 
     def read_truth(self, path: Path) -> np.ndarray:
-        image = open_image(path)
-        stored = np.asarray(image) if image.mode in {"L", "P"} else read_mask(path, void=1)
-        return (stored > 0).view(np.uint8)
+        return (read_mask(path, void=1) > 0).view(np.uint8)
 
     @cached_property
     def facts(self) -> dict[str, dict[str, Any]]:

@@ -10,24 +10,29 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from vos.hardware import normalise
+
+# Without cuDNN's attention, which plans each new shape for as long as ten passes take.
+UNPLANNED = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 @dataclass(frozen=True)
 class Encoding:
     """One square image of side S. Maps are channels last, [1, H, W, C]."""
 
-    stages: list[Tensor]
-    """The trunk at strides 4, 8, 16 and 32."""
     embedding: Tensor
     """[1, S/16, S/16, 256], for the decoder and the memory."""
-    details: list[Tensor]
-    """The decoder's skip connections at strides 4 and 8."""
+    at_4: Tensor
+    at_8: Tensor
+    """The decoder's skip connections at those strides."""
+    trunk_8: Tensor
+    trunk_16: Tensor
 
     def maps(self) -> list[Tensor]:
         """The maps that describe appearance, as [1, C, h, w], fine to coarse."""
-        return [level.permute(0, 3, 1, 2) for level in (*self.stages[1:3], self.embedding)]
+        return [level.permute(0, 3, 1, 2) for level in (self.trunk_8, self.trunk_16, self.embedding)]
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
@@ -38,7 +43,8 @@ def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         parts = (query * query.shape[-1] ** -0.5).split(rows, dim=-2)
         results = [(part @ key.mT).softmax(-1) @ value for part in parts]
         return results[0] if len(results) == 1 else torch.cat(results, dim=-2)
-    return F.scaled_dot_product_attention(query, key, value)
+    with sdpa_kernel(UNPLANNED):
+        return F.scaled_dot_product_attention(query, key, value)
 
 
 def fold(*layers: Any) -> nn.Linear:
@@ -60,31 +66,33 @@ class Encoder(nn.Module):
         self.necks = nn.ModuleList([fold(at_4, decoder.conv_s0), fold(at_8, decoder.conv_s1), fold(at_16), fold(at_32)])
         self._positions: dict[tuple[int, ...], Tensor] = {}
 
-    def stages(self, images: Tensor) -> list[Tensor]:
-        """RGB [B, 3, H, W] in 0..1, sides a multiple of 32, to the trunk's four maps, [B, h, w, C]."""
+    def forward(self, images: Tensor) -> Encoding:
+        return Encoding(*self.transform(self.embed(images)))
+
+    def embed(self, images: Tensor) -> Tensor:
+        """RGB [B, 3, H, W] in 0..1, sides a multiple of 32, to tokens [B, H/4, W/4, C] with their positions."""
         tokens = self.trunk.patch_embed(normalise(images))
         grid = tuple(tokens.shape[1:3])
         positions = (
             self.trunk._get_pos_embed(grid) if self.trunk.pos_embed.requires_grad else self._fixed_positions(grid)
         )
-        tokens = tokens + positions.to(tokens)
+        return tokens + positions.to(tokens)
+
+    def transform(self, tokens: Tensor) -> list[Tensor]:
+        """The fields of their `Encoding`."""
         stages = []
         for number, block in enumerate(self.trunk.blocks):
             tokens = _block(block, tokens)
             if number in self.trunk.stage_ends:
                 stages.append(tokens)
-        return stages
+        at_4, at_8, at_16, at_32 = (neck(stage) for neck, stage in zip(self.necks, stages, strict=True))
+        return [at_16 + at_32.repeat_interleave(2, 1).repeat_interleave(2, 2), at_4, at_8, *stages[1:3]]
 
     def _fixed_positions(self, grid: tuple[int, ...]) -> Tensor:
         if grid not in self._positions:
             recent = list(self._positions.items())[-3:]
             self._positions = dict([*recent, (grid, self.trunk._get_pos_embed(grid).contiguous())])
         return self._positions[grid]
-
-    def forward(self, images: Tensor) -> Encoding:
-        stages = self.stages(images)
-        at_4, at_8, at_16, at_32 = (neck(stage) for neck, stage in zip(self.necks, stages, strict=True))
-        return Encoding(stages, at_16 + at_32.repeat_interleave(2, 1).repeat_interleave(2, 2), [at_4, at_8])
 
 
 def _pool(tokens: Tensor) -> Tensor:

@@ -12,8 +12,9 @@ from vos.errors import require
 from vos.hardware import Hardware
 from vos.pretrained import load_transformer
 from vos.sam.encoder import Encoder, Encoding
+from vos.sam.replay import Replay
 
-PADDING, OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = -1, 0, 1, 2, 3
+OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = range(4)
 
 
 @dataclass(frozen=True)
@@ -41,61 +42,50 @@ class Sam(nn.Module):
         # Not a buffer, so that it stays in fp32: bf16 cannot tell neighbouring pixels apart.
         self.frequencies = self.parts.shared_image_embedding.positional_embedding.clone().to(hardware.device)
         self.to(hardware.device, hardware.dtype)
+        self.replay = Replay()
         self._grids: dict[int, Tensor] = {}
 
     @torch.no_grad()
     def encode(self, image: np.ndarray) -> Encoding:
         """`image` is uint8 RGB [S, S, 3], with S a multiple of 32."""
-        return self.encoder(self.hardware.images(image))
+        return Encoding(*self.replay(self.encoder.transform, self.encoder.embed(self.hardware.images(image))))
 
     @torch.no_grad()
-    def decode(
-        self,
-        encoding: Encoding,
-        points: np.ndarray | None = None,
-        kinds: np.ndarray | None = None,
-        hint: Tensor | None = None,
-        embedding: Tensor | None = None,
-    ) -> Decoding:
-        """Masks for P prompts of N `points` each: [P, N, 2] as (x, y) in 0..1, of `kinds` [P, N].
+    def decode(self, encoding: Encoding, points: np.ndarray, kinds: np.ndarray) -> Decoding:
+        """Masks for P prompts of N `points` each: [P, N, 2] as (x, y) in 0..1, of `kinds` [P, N]."""
+        prompter = self.parts.prompt_encoder
+        where = torch.tensor(points, dtype=torch.float32, device=self.hardware.device)
+        prompts = self._position(where) + prompter.point_embed(torch.tensor(kinds, device=where.device))
+        prompts = torch.cat([prompts, prompter.not_a_point_embed.weight.expand(len(prompts), 1, -1)], dim=1)
+        embedding = encoding.embedding + self.parts.no_memory_embedding + prompter.no_mask_embed.weight
+        return Decoding(*self.replay(self.masks, embedding, encoding.at_4, encoding.at_8, prompts))
 
-        `hint` is rough mask logits [1, 1, S/4, S/4]. `embedding` replaces the image's own with one read from memory.
-        """
-        parts, prompter, device = self.parts, self.parts.prompt_encoder, self.hardware.device
-        if points is None or kinds is None:
-            points, kinds = np.zeros((1, 1, 2)), np.full((1, 1), PADDING)
-        where = torch.tensor(np.pad(points, [(0, 0), (0, 1), (0, 0)]), dtype=torch.float32, device=device)
-        kind = torch.tensor(np.pad(kinds, [(0, 0), (0, 1)], constant_values=PADDING), device=device)
-        sparse = self._position(where) + prompter.point_embed(kind.clamp(min=0))
-        sparse = torch.where(kind[..., None] == PADDING, prompter.not_a_point_embed.weight, sparse)
-        if embedding is None:
-            embedding = encoding.embedding + parts.no_memory_embedding
-        if hint is None:
-            dense = prompter.no_mask_embed.weight[..., None, None]
-        else:
-            dense = prompter.mask_embed(hint.to(embedding))
+    def masks(self, embedding: Tensor, at_4: Tensor, at_8: Tensor, prompts: Tensor | None = None) -> list[Tensor]:
+        """The fields of a `Decoding`, from an embedding with its mask prompt added and embedded points [P, N, 256]."""
+        parts = self.parts
+        if prompts is None:
+            prompts = parts.prompt_encoder.not_a_point_embed.weight.expand(1, 2, -1)
         decoder = parts.mask_decoder
         outputs = torch.cat([decoder.obj_score_token.weight, decoder.iou_token.weight, decoder.mask_tokens.weight])
-        count, side = len(sparse), embedding.shape[1]
+        count, side = len(prompts), embedding.shape[1]
         tokens, image = decoder.transformer(
-            torch.cat([outputs.expand(count, -1, -1), sparse], dim=1)[:, None],
-            (embedding.permute(0, 3, 1, 2) + dense).expand(count, -1, -1, -1),
+            torch.cat([outputs.expand(count, -1, -1), prompts], dim=1)[:, None],
+            embedding.permute(0, 3, 1, 2).expand(count, -1, -1, -1),
             self._grid(side).expand(count, -1, -1, -1),
             None,
         )
         tokens, image = tokens[:, 0], image.reshape(count, side, side, -1)
-        at_4, at_8 = encoding.details
         image = decoder.activation(
             decoder.upscale_layer_norm((_enlarge(decoder.upscale_conv1, image) + at_8).permute(0, 3, 1, 2))
         )
         image = decoder.activation(_enlarge(decoder.upscale_conv2, image.permute(0, 2, 3, 1)) + at_4)
         filters = torch.stack([mlp(tokens[:, 2 + k]) for k, mlp in enumerate(decoder.output_hypernetworks_mlps)], dim=1)
-        return Decoding(
+        return [
             (filters @ image.flatten(1, 2).mT).unflatten(2, (4 * side, 4 * side)).float(),
             decoder.iou_prediction_head(tokens[:, 1]).float(),
             tokens[:, 2:6],
             decoder.pred_obj_score_head(tokens[:, 0])[:, 0].float(),
-        )
+        ]
 
     def _position(self, points: Tensor) -> Tensor:
         angles = 2 * math.pi * (2 * points - 1) @ self.frequencies

@@ -1,7 +1,7 @@
 """A keyframe's candidates for the main object, and their scores."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -56,7 +56,7 @@ def analyse(
     anchors: int,
 ) -> Keyframe:
     """Proposes parts, and grows unions from the best `anchors` of them that do not overlap."""
-    scene = Scene(sam, replace(sam.encode(resize(frame, (size, size))), stages=[]), motion.size)
+    scene = Scene(sam, sam.encode(resize(frame, (size, size))), motion.size)
     parts = _parts(frame, scene, motion, detector, match)
     if not parts:
         return Keyframe(index, frame, scene, [])

@@ -2,11 +2,14 @@
 
 from abc import ABC, abstractmethod
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
+from torch.nn.utils import fuse_conv_bn_weights
 from torchvision.ops import box_convert, nms
 
 from vos.errors import VosError, first_line
@@ -16,11 +19,22 @@ from vos.sam.model import box_prompts, load_sam, require_side
 from vos.video.geometry import resize, scaled, size_of
 
 
+def _fold_norms(model: nn.Module) -> None:
+    """Merge each frozen batch norm into the convolution before it, which spares two passes over every map."""
+    for parent in list(model.modules()):
+        for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
+            if isinstance(conv, nn.Conv2d) and type(norm).__name__.endswith("FrozenBatchNorm2d"):
+                statistics = norm.running_mean, norm.running_var, 1e-5, norm.weight, norm.bias
+                conv.weight, conv.bias = fuse_conv_bn_weights(conv.weight, conv.bias, *statistics)
+                setattr(parent, name, nn.Identity())
+
+
 @lru_cache(maxsize=1)
 def _load_detector(name: str, hardware: Hardware) -> Any:
     from transformers import AutoModelForObjectDetection
 
     model = load_transformer(AutoModelForObjectDetection, name)
+    _fold_norms(model)
     model.to(hardware.device, hardware.dtype, memory_format=torch.channels_last)
     # bf16 would round box edges to several pixels.
     model.bbox_predictor.float().register_forward_pre_hook(lambda _, inputs: (inputs[0].float(),))

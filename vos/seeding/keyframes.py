@@ -7,7 +7,7 @@ import numpy as np
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
-from vos.sam.memory import SEED_AGE, Recall
+from vos.sam.memory import SEED_AGE, load_recall
 from vos.sam.model import load_sam, require_side
 from vos.seeding.base import Seed, Seeder
 from vos.seeding.candidates import MOVES, Candidate, Keyframe, Match, analyse
@@ -66,7 +66,7 @@ class KeyframeSeeder(Seeder):
 
     def load(self, hardware: Hardware) -> None:
         self.sam = load_sam(self.sam_name, hardware)
-        self.recall = Recall(self.sam)
+        self.recall = load_recall(self.sam_name, hardware)
         if self.detector:
             self.detector.load(hardware)
 

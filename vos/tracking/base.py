@@ -43,7 +43,7 @@ class Tracker(ABC):
     """Holds the networks that all its tracks share."""
 
     look_ahead = 1
-    """How many frames its tracks like to be given at once."""
+    """How many frames its tracks like to be given at once. It is read after `load`."""
 
     def load(self, hardware: Hardware) -> None:  # noqa: B027
         """Load the networks. Runs once, before the first video."""

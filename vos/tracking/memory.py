@@ -10,7 +10,7 @@ from torch import Tensor
 from vos.errors import require, require_count
 from vos.hardware import Hardware
 from vos.sam.encoder import Encoding
-from vos.sam.memory import MOST_POINTERS, OLDEST, SEED_AGE, Memory, Reading, Recall
+from vos.sam.memory import MOST_POINTERS, OLDEST, SEED_AGE, Memory, Reading, load_recall
 from vos.sam.model import load_sam, require_side
 from vos.timing import stage
 from vos.tracking.base import Estimate, Track, Tracker
@@ -29,7 +29,10 @@ WIDER = 0.5  # the margin round a window that has just lost the object
 
 class MemoryTracker(Tracker):
     """The network runs on every `interval`-th frame. Masks are carried to the frames between by optical flow, unless
-    the two carried masks overlap by less than `agreement`."""
+    the two carried masks overlap by less than `agreement`.
+
+    With no `interval` it is `cpu_interval`, or 1 on CUDA, where the network is quicker than the flow.
+    """
 
     def __init__(
         self,
@@ -37,18 +40,20 @@ class MemoryTracker(Tracker):
         size: int = 384,
         margin: float = 0.3,
         memories: int = 2,
-        interval: int = 1,
+        interval: int | None = None,
+        cpu_interval: int = 1,
         agreement: float = 0.9,
     ) -> None:
         require_side("tracker.size", size)
-        require_count("tracker.interval", interval)
+        require_count("tracker.interval", cpu_interval if interval is None else interval)
         require(memories in range(1, OLDEST + 1), f"tracker.memories={memories} is not allowed: give 1 to {OLDEST}.")
         self.sam_name, self.size, self.margin, self.memories = sam, size, margin, memories
-        self.look_ahead, self.agreement = interval, agreement
+        self.interval, self.cpu_interval, self.agreement = interval, cpu_interval, agreement
 
     def load(self, hardware: Hardware) -> None:
+        self.look_ahead = self.interval or (1 if hardware.device.type == "cuda" else self.cpu_interval)
         self.sam = load_sam(self.sam_name, hardware)
-        self.recall = Recall(self.sam)
+        self.recall = load_recall(self.sam_name, hardware)
 
     def start(self, frame: np.ndarray, mask: np.ndarray, random: np.random.Generator) -> Track:
         return MemoryTrack(self, frame, mask)
@@ -92,22 +97,27 @@ class MemoryTrack(Track):
         return self.steps([frame])[0]
 
     def steps(self, frames: list[np.ndarray]) -> list[Estimate]:
+        """Leap to the last frame, then fill in the others. A leap that lands badly is taken in halves instead."""
         before, gap = self.last, len(frames)
-        if (before is None or self.coasted) and gap > 1:
+        if gap > 1 and (before is None or self.coasted):  # there is no clean mask to carry
             return [self.step(frames[0]), *self.steps(frames[1:])]
         window = self._expected(gap)
         # A wider second look would only take in more of a look-alike.
         look = self._look(frames[-1], window) if window and self.coasted else self._find(frames[-1], window)
-        escaped = window and not self.misses and look.box is None
-        if gap > 1 and (escaped or self._joined(look)):  # it may only have changed too much for one leap
+        just_lost = look.box is None and not self.misses
+        if gap > 1 and window and (just_lost or self._joined(look)):
             return [*self.steps(frames[: gap // 2]), *self.steps(frames[gap // 2 :])]
-        if window and escaped:
-            wider = self._find(frames[-1], Window.around(self.size, window.box, WIDER))
-            look = wider if wider.reading.presence > FOUND_AGAIN else look
+        if window and just_lost:
+            look = self._farther(frames[-1], window) or look
         self.last = Still(frames[-1], self._accept(look, gap))
         with stage("carry"):
             between = fill(before, frames[:-1], self.last, self.tracker.agreement, self._between) if before else []
         return [*between, self.last.estimate]
+
+    def _farther(self, frame: np.ndarray, window: Window) -> Look | None:
+        """The object just outside `window`, if it is clearly there."""
+        look = self._find(frame, Window.around(self.size, window.box, WIDER))
+        return look if look.reading.presence > FOUND_AGAIN else None
 
     def _accept(self, look: Look, gap: int) -> Estimate:
         if look.box is None:

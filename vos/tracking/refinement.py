@@ -25,11 +25,11 @@ class RefinedTracker(Tracker):
     """Averages a whole track for each view, then applies the CRF. Neither feeds back into the tracks."""
 
     def __init__(self, inner: Tracker, views: int, crf: DenseCrf | None) -> None:
-        self.inner, self.views, self.crf, self.look_ahead = inner, views, crf, inner.look_ahead
+        self.inner, self.views, self.crf = inner, views, crf
 
     def load(self, hardware: Hardware) -> None:
-        self.device = hardware.device
         self.inner.load(hardware)
+        self.device, self.look_ahead = hardware.device, self.inner.look_ahead
 
     def announce(self, video: Video) -> None:
         self.inner.announce(video)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+import cv2
 import numpy as np
 
 from vos.files import atomic
@@ -25,13 +26,13 @@ class Codec:
     options: dict[str, str] = field(default_factory=dict)
 
 
-H264 = Codec("mp4", "libx264", "yuv420p", {"preset": "veryfast", "crf": "20"})
+H264 = Codec("mp4", "libx264", "yuv420p", {"preset": "superfast", "crf": "22"})
 PREVIEW = Codec("mp4", "libx264", "yuv420p", {"preset": "veryfast", "crf": "30"})
 PRORES_4444 = Codec("mov", "prores_ks", "yuva444p10le", {"profile": "4444", "qscale": "4", "mbs_per_slice": "8"})
 
 
 def write_video(path: Path, source: Video, frames: Iterable[np.ndarray], codec: Codec = H264) -> None:
-    """Encode one RGB or RGBA picture for each frame of `source`. 4:2:0 codecs get odd sides padded by a pixel."""
+    """Encode one RGB or RGBA picture for each frame of `source`."""
     start, last = source.time(0), source.time(len(source) - 1)
     gap = (last - start) / (len(source) - 1) if len(source) > 1 else Fraction(1, DEFAULT_RATE)
     with atomic(path) as partial, av.open(f"file:{partial}", "w", format=codec.container) as container:
@@ -39,20 +40,25 @@ def write_video(path: Path, source: Video, frames: Iterable[np.ndarray], codec: 
         stream.pix_fmt, stream.time_base = codec.pixel_format, Fraction(1, TICKS)
         stream.codec_context.time_base = stream.time_base
         stream.codec_context.colorspace = 6  # BT.601, which the conversion from RGB uses
+        stream.thread_type = "AUTO"
         sound = None
         for index, pixels in enumerate(frames):
-            if codec.pixel_format == "yuv420p" and (pixels.shape[0] % 2 or pixels.shape[1] % 2):
-                pixels = np.pad(pixels, [(0, pixels.shape[0] % 2), (0, pixels.shape[1] % 2), (0, 0)], mode="edge")
+            frame = av.VideoFrame.from_ndarray(pixels, "rgba") if pixels.shape[2] == 4 else _subsampled(pixels)
             if sound is None:
-                stream.height, stream.width = pixels.shape[:2]
+                stream.height, stream.width = frame.height, frame.width
                 sound = _Sound(container, source, start, last + gap)
-            frame = av.VideoFrame.from_ndarray(pixels, format="rgba" if pixels.shape[2] == 4 else "rgb24")
             frame.pts, frame.time_base = round((source.time(index) - start) * TICKS), Fraction(1, TICKS)
             container.mux(stream.encode(frame))
             sound.copy_until(source.time(index))
         container.mux(stream.encode())
         if sound:
             sound.finish()
+
+
+def _subsampled(pixels: np.ndarray) -> Any:
+    """RGB as a 4:2:0 frame, with odd sides padded by a pixel. OpenCV converts several times as fast as FFmpeg."""
+    even = cv2.copyMakeBorder(pixels, 0, pixels.shape[0] % 2, 0, pixels.shape[1] % 2, cv2.BORDER_REPLICATE)
+    return av.VideoFrame.from_ndarray(cv2.cvtColor(even, cv2.COLOR_RGB2YUV_I420), "yuv420p")
 
 
 class _Sound:

@@ -44,8 +44,8 @@ def draw(frame: np.ndarray, labels: np.ndarray) -> np.ndarray:
         mask = (labels == object_id).view(np.uint8)
         left, top, width, height = cv2.boundingRect(mask)
         area = np.s_[top : top + height, left : left + width]
-        tinted = cv2.add(cv2.convertScaleAbs(picture[area], alpha=0.65), (*(0.35 * value for value in colour), 0))
-        np.copyto(picture[area], tinted, where=mask[area][..., None].view(bool))
+        tint = np.column_stack([0.65 * np.eye(3), 0.35 * np.array(colour)])
+        cv2.copyTo(cv2.transform(picture[area], tint), mask[area], picture[area])
         outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
         cv2.drawContours(picture, outlines, -1, colour, max(1, round(max(labels.shape) / 500)))
     return picture

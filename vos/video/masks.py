@@ -96,6 +96,9 @@ def _painted_ids(image: Image.Image, known: list[np.ndarray], path: Path) -> np.
         image = Image.fromarray((values * (255 / max(values.max(), 1))).astype(np.uint8))
     if image.mode in {"1", "L"} and not image.has_transparency_data:
         grey = np.asarray(image.convert("L"))
+        if object_ids(grey) == [255] and not grey.all():  # the commonest kind needs no search for its colours
+            nearest, solid = grey >> 7, np.array([[0], [255]])
+            return _number(nearest, solid, _background(nearest, solid), known)
         pixels, opaque = grey[..., None], None
     else:
         rgba = np.asarray(image.convert("RGBA"))
@@ -161,11 +164,11 @@ def _background(nearest: np.ndarray, solid: np.ndarray) -> int | None:
 
 def _number(nearest: np.ndarray, solid: np.ndarray, background: int | None, known: list[np.ndarray]) -> np.ndarray:
     """Turn positions in `solid` into ids, adding new colours to `known` in the order of the standard palette."""
-    ids = np.zeros(len(solid), np.uint8)
+    ids = np.zeros(256, np.uint8)
     for position in np.argsort(np.square(solid[:, None] - PALETTE[1:].astype(int)).sum(axis=2).argmin(axis=1)):
         if position != background:
             same = [np.abs(colour - solid[position]).max() <= COLOUR_TOLERANCE for colour in known]
             if not any(same):
                 known.append(solid[position])
             ids[position] = same.index(True) + 1 if any(same) else len(known)
-    return ids[nearest]
+    return cv2.LUT(nearest, ids)
