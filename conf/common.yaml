@@ -3,7 +3,7 @@ defaults:
   - override /hydra/job_logging: none
   - override /hydra/hydra_logging: none
 
-output: outputs/${now:%Y-%m-%d_%H-%M-%S}
+output: outputs/${now:%Y-%m-%d_%H-%M-%S_%f} # commands that start in the same second must not share it
 overwrite: false # true replaces earlier results in `output`
 seed: 0
 

@@ -16,6 +16,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 from tests.clips import RED, ROOT, RedSeeder, RedTracker, encode, masks_in, red_square, save_frames, texture
+from vos.config import compose
 from vos.video.file import VideoFile
 
 FRAMES, MASKS = red_square(10)
@@ -44,6 +45,10 @@ def test_a_video_gives_masks_an_overlay_and_a_summary(cli, clip, tmp_path):
     entry = summary(tmp_path / "out")["clip"]
     assert (entry["status"], entry["frames"], entry["seed_frames"], entry["confidence"]) == ("done", 10, [4], 1)
     assert {"seed", "track", "decode", "write"} <= set(entry["seconds"])
+
+
+def test_commands_that_start_together_get_their_own_folders():
+    assert len({compose("infer", {}).output for _ in range(3)}) == 3
 
 
 def test_picked_frames_keep_their_numbers(cli, clip, tmp_path):

@@ -117,6 +117,15 @@ def test_a_network_learns_on_the_gpu_and_its_checkpoint_serves_both_devices(mode
         assert json.loads((tmp_path / device / "metrics.json").read_text())["J"] > 60
 
 
+def test_a_spawned_rank_segments_quietly_and_looks_at_every_frame(models, script, tmp_path):
+    done = script("infer.py", *SMALL[:2], "seeder=truth", f"sam={models['sam']}", "output=a")
+    assert done.returncode == 0 and len(done.stderr.splitlines()) == 1, done.stderr
+    spawned = "+trainer.strategy=ddp_spawn", "tracker.interval=1"
+    done = script("infer.py", *SMALL[:2], "seeder=truth", f"sam={models['sam']}", *spawned, "output=b")
+    assert done.returncode == 0, done.stderr
+    assert np.array_equal(masks_in(tmp_path / "a/masks/a"), masks_in(tmp_path / "b/masks/a"))
+
+
 def test_training_through_nccl(models, tmp_path):
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     job = [ROOT / "train.py", *SMALL, "model=resnet18", f"model.name={models['resnet18']}", "output=run"]

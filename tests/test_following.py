@@ -5,6 +5,7 @@ from itertools import count
 import cv2
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -137,11 +138,13 @@ def test_flow_carries_masks_and_asks_for_a_look_when_its_two_sides_disagree():
 
 
 def test_a_blurred_outline_moves_onto_the_pictures_edge():
-    frame, mask = np.zeros((40, 60, 3), np.uint8), np.zeros((40, 60), np.float32)
-    frame[:, 30:], mask[:, 31:] = 200, 1
-    coarse = cv2.blur(mask, (7, 7))
-    assert np.array_equal(snapped(coarse, frame, 6) > 0.5, frame[..., 0] > 0)
-    assert np.array_equal(snapped(coarse, 0 * frame, 6) > 0.5, mask > 0)
+    frame, coarse = (
+        np.zeros((40, 60, 3), np.uint8),
+        torch.tensor([-3.0, -3, -3, -3, -1.4, 0.6, 3, 3, 3, 3]).expand(7, -1),
+    )
+    frame[:, 30:] = 200
+    assert np.array_equal(snapped(coarse, frame) > 0.5, frame[..., 0] > 0)
+    assert (snapped(coarse, 0 * frame) > 0.5).argmax(axis=1).tolist() == [31] * 40
 
 
 @given(st.integers(0, 63), st.integers(0, 47), st.integers(1, 64), st.integers(1, 48), st.floats(0, 2))

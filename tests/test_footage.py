@@ -10,8 +10,10 @@ from PIL import Image
 import vos
 from tests.clips import masks_in, save_frames
 from tests.scenes import Studio
+from vos.metrics.frames import region_and_contour
 from vos.video.arrays import LOOK_AHEAD
 from vos.video.geometry import box_of, grow, iou
+from vos.video.masks import read_mask
 
 FAST = {"preset": "fast"}
 
@@ -216,3 +218,11 @@ def test_the_api_leaves_a_host_application_its_hydra(bunny):
         assert compose(overrides=["+mine=1"]) == {"mine": 1}
     with pytest.raises(vos.VosError, match="uint8 RGB"):
         next(vos.segment([np.zeros((8, 8))]))
+
+
+@pytest.mark.parametrize(("video", "number", "least"), [("kite-surf", 12, 0.62), ("car-shadow", 10, 0.95)])
+def test_the_seed_takes_in_what_the_object_holds_but_not_its_shadow(video, number, least, data):
+    settings = {"seeder.frame": number, "seeder.keyframes": 1, "start": number, "end": number + 2}
+    seed = next(vos.segment(data / "DAVIS/JPEGImages/480p" / video, settings)).mask
+    truth = read_mask(data / f"DAVIS/Annotations/480p/{video}/{number:05d}.png")
+    assert np.mean(region_and_contour(seed > 0, truth > 0)) > least

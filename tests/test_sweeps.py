@@ -105,11 +105,12 @@ def test_two_nodes_on_loopback_share_the_videos_by_their_pace_and_wait_for_each_
         "--master-addr=127.0.0.1",
         f"--master-port={port}",
     ]
-    job = [ROOT / "infer.py", *RED, *DATA, "trainer.accelerator=cpu", "trainer.num_nodes=2", "output=out"]
+    job = [ROOT / "infer.py", *RED, *DATA, "trainer.accelerator=cpu", "trainer.num_nodes=2"]
     job.append("tracker._target_=tests.clips.LaggingTracker")
     nodes = [subprocess.Popen([*launch, f"--node-rank={rank}", *job], cwd=tmp_path) for rank in range(2)]
     assert [node.wait(300) for node in nodes] == [0, 0]
-    assert list(json.loads((tmp_path / "out/metrics.json").read_text())["videos"]) == ["a", "b", "c", "d"]
+    (output,) = (tmp_path / "outputs").iterdir()
+    assert list(json.loads((output / "metrics.json").read_text())["videos"]) == ["a", "b", "c", "d"]
     assert sorted(path.name[0] for path in (tmp_path / "begun").iterdir()) == ["0", "0", "0", "1"]
 
 

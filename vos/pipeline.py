@@ -47,7 +47,8 @@ class Pipeline(pl.LightningModule):
 
     def on_predict_start(self) -> None:
         self.hardware = Hardware.on(self.device, self.requested_precision)
-        self.job = self.trainer.strategy.broadcast(uuid4().hex)  # ranks may share one store over several jobs
+        # Ranks may share one store over several jobs, and each has its own time in the default output's name.
+        self.job, self.folder.path = self.trainer.strategy.broadcast((uuid4().hex, self.folder.path))
         cv2.setNumThreads(torch.get_num_threads())  # each rank keeps to its share of the cores
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Lightning defers it, but only heeds it while fitting

@@ -47,8 +47,9 @@ def main(config: DictConfig, output: Path) -> float:
     quiet = {"logger": False, "enable_progress_bar": False, "enable_checkpointing": False}
     # Trackers learn while they predict, and the networks choose their own precision.
     trainer = make_trainer(config, output, **quiet, inference_mode=False, use_distributed_sampler=False, precision=32)
-    (output / "records").mkdir(parents=True, exist_ok=True)
-    (output / "metrics.json").unlink(missing_ok=True)  # it must not outlive the masks that it describes
+    if is_first_rank():
+        (output / "records").mkdir(parents=True, exist_ok=True)
+        (output / "metrics.json").unlink(missing_ok=True)  # it must not outlive the masks that it describes
     with dashboard_for("infer", config, output, settings) as dashboard:
         try:
             with watching_ranks():

@@ -51,8 +51,7 @@ def fill(
             _carried(before, frame, window, -share * shift),
             _carried(after, frame, window, (1 - share) * shift),
         )
-        probability = np.zeros(size_of(frame), np.float32)
-        probability[window.area] = cv2.addWeighted(early, 1 - share, late, share, 0)
+        probability = window.place(cv2.addWeighted(early, 1 - share, late, share, 0))
         overlap = iou(early > 0.5, late > 0.5)
         if overlap >= agreement:
             estimate = Estimate(probability, min(before.estimate.confidence, after.estimate.confidence, overlap))

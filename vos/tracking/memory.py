@@ -83,6 +83,8 @@ class MemoryTrack(Track):
         self.pointers: deque[Tensor] = deque(maxlen=MOST_POINTERS - 1)
         self.last: Still | None = Still(frame, Estimate(mask.astype(np.float32), 1.0))
         self.drift, self.misses, self.coasted = np.zeros(4), 0, 0
+        self.hard = True
+        """Whether flow has yet to carry this object, or just failed to. Leaps are then half as long."""
         self.areas = deque([int(np.count_nonzero(mask))], maxlen=MOST_POINTERS)
 
     @cached_property
@@ -101,18 +103,23 @@ class MemoryTrack(Track):
         before, gap = self.last, len(frames)
         if gap > 1 and (before is None or self.coasted):  # there is no clean mask to carry
             return [self.step(frames[0]), *self.steps(frames[1:])]
+        if gap > 1 and self.hard and 2 * gap > self.tracker.look_ahead + 1:
+            return self._in_halves(frames)
         window = self._expected(gap)
         # A wider second look would only take in more of a look-alike.
         look = self._look(frames[-1], window) if window and self.coasted else self._find(frames[-1], window)
         just_lost = look.box is None and not self.misses
         if gap > 1 and window and (just_lost or self._joined(look)):
-            return [*self.steps(frames[: gap // 2]), *self.steps(frames[gap // 2 :])]
+            return self._in_halves(frames)
         if window and just_lost:
             look = self._farther(frames[-1], window) or look
-        self.last = Still(frames[-1], self._accept(look, gap))
+        self.last, self.hard = Still(frames[-1], self._accept(look, gap)), False
         with stage("carry"):
             between = fill(before, frames[:-1], self.last, self.tracker.agreement, self._between) if before else []
         return [*between, self.last.estimate]
+
+    def _in_halves(self, frames: list[np.ndarray]) -> list[Estimate]:
+        return [*self.steps(frames[: len(frames) // 2]), *self.steps(frames[len(frames) // 2 :])]
 
     def _farther(self, frame: np.ndarray, window: Window) -> Look | None:
         """The object just outside `window`, if it is clearly there."""
@@ -155,6 +162,7 @@ class MemoryTrack(Track):
         )
 
     def _between(self, frame: np.ndarray, box: Box) -> Estimate:
+        self.hard = True
         with stage("track"):
             return self._find(frame, Window.around(self.size, box, self.tracker.margin)).estimate
 
@@ -182,8 +190,7 @@ class MemoryTrack(Track):
         reading = tracker.recall.read(encoding, memories, self.pointers)
         if reading.presence <= (FOUND_AGAIN if searching else 0):
             return Look(window, encoding, reading, Estimate(np.zeros(self.size, np.float32), 0.0), None)
-        probability, cell = window.paste(reading.logits.cpu().numpy()), np.mean(window.size) / len(reading.logits)
-        probability[window.area] = snapped(probability[window.area], frame[window.area], float(cell))
+        probability = window.place(snapped(reading.logits, frame[window.area]))
         return Look(window, encoding, reading, Estimate(probability, reading.quality), box_of(probability > 0.5))
 
     def _seed_memory(self, window: Window) -> Memory:

@@ -48,11 +48,15 @@ class Window:
 
     def paste(self, logits: np.ndarray) -> np.ndarray:
         """Logits over the window, of any resolution, as float32 probabilities [H, W] over the frame."""
-        probability = np.zeros(self.frame, np.float32)
         # Cubic, because linear enlargement dims thin parts until they vanish.
         enlarged = cv2.resize(logits, self.size[::-1], interpolation=cv2.INTER_CUBIC)
-        probability[self.area] = 0.5 + 0.5 * np.tanh(enlarged / 2)
-        return probability
+        return self.place(0.5 + 0.5 * np.tanh(enlarged / 2))
+
+    def place(self, part: np.ndarray) -> np.ndarray:
+        """A map over the window as float32 [H, W] over the frame, with zeros outside."""
+        whole = np.zeros(self.frame, np.float32)
+        whole[self.area] = part
+        return whole
 
     def locate(self, points: np.ndarray) -> np.ndarray:
         """(x, y) pixels [..., 2] as fractions of the window."""
