@@ -21,7 +21,7 @@ class InverseSearchFlow:
     SMALLEST = 64  # OpenCV's pyramid fails on smaller images
 
     def __init__(self, quick: bool = False) -> None:
-        """`quick` is for crops that are already small: it works at their full size, with a coarser search."""
+        """`quick` is for crops that are already small: it works at their full size, with a coarser search and no smoothing."""
         self.quick = quick
 
     def __call__(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -33,6 +33,7 @@ class InverseSearchFlow:
         )
         if self.quick:
             search.setFinestScale(0)
+            search.setVariationalRefinementIterations(0)
         return search.calc(*pair, None)[:height, :width]
 
 
