@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
-from hypothesis.strategies import integers
+from hypothesis.strategies import integers, lists, sampled_from
 from PIL import Image
 
 from tests.clips import texture
 from vos.errors import VosError
 from vos.video.geometry import iou, resize
-from vos.video.masks import PALETTE, VOID, read_mask, write_mask
+from vos.video.masks import PALETTE, VOID, object_ids, read_mask, write_mask
 from vos.video.prediction import Prediction
 
 DISC = cv2.circle(np.zeros((120, 160), np.uint8), (50, 60), 30, 1, -1)
@@ -90,3 +90,8 @@ def test_objects_never_overlap_and_enlarge_as_their_probabilities_do():
     labels = Prediction(0, 1, {1: first, 3: second}).labels(SOFT.shape)
     assert np.array_equal(labels, np.where(np.maximum(first, second) > 0.5, np.where(first >= second, 1, 3), 0))
     assert iou(Prediction(0, 1, {1: first}).labels((360, 480)) == 1, resize(first, (360, 480)) > 0.5) > 0.998
+
+
+@given(lists(sampled_from([0, 1, 2, 7, 254, 255]), min_size=1, max_size=4))
+def test_the_ids_of_a_mask_are_its_values_without_zero(values):
+    assert object_ids(np.array([values], np.uint8)) == sorted(set(values) - {0})

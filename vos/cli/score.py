@@ -1,9 +1,10 @@
 """`vos score`: score masks that already exist."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import cv2
 from omegaconf import DictConfig
 
 from vos.config import build, selection_of
@@ -11,6 +12,8 @@ from vos.datasets.base import Benchmark, Scores
 from vos.errors import require
 from vos.files import read_json, write_json
 from vos.reporting.terminal import print_scores
+
+MOST_WORKERS = 32
 
 
 def main(config: DictConfig, output: Path) -> float:
@@ -23,10 +26,12 @@ def main(config: DictConfig, output: Path) -> float:
         video.selection = selection_of(config)
     if (folder / "masks").is_dir() and not (folder / videos[0].name).exists():
         folder /= "masks"  # a run folder
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        scores = list(pool.map(lambda video: benchmark.score_folder(video, folder), videos))
-    named = {video.name: found for video, found in zip(videos, scores, strict=True)}
-    metrics = report_scores(benchmark, named, output, config.overwrite)
+    workers = min(len(videos), os.cpu_count() or 1, MOST_WORKERS)
+    with ProcessPoolExecutor(workers, initializer=cv2.setNumThreads, initargs=(0,)) as pool:
+        longest_first = sorted(videos, key=lambda video: -video.rough_length())
+        scores = pool.map(benchmark.score_folder, longest_first, [folder] * len(videos))
+        found = dict(zip((video.name for video in longest_first), scores, strict=True))
+    metrics = report_scores(benchmark, {video.name: found[video.name] for video in videos}, output, config.overwrite)
     print(f"Results are in {output.resolve()}")
     return metrics[benchmark.headline]
 

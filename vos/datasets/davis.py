@@ -13,6 +13,7 @@ from vos.errors import VosError, first_line, require
 from vos.files import read_rows
 from vos.metrics.frames import region_and_contour, summarise
 from vos.metrics.pooled import best_pairs
+from vos.metrics.stability import Stability
 from vos.video.base import Video
 from vos.video.folder import FrameFolder
 from vos.video.images import images_in
@@ -98,8 +99,6 @@ class Davis2016(Davis):
     def score(self, video: Video, predicted: Predicted) -> Scores:
         if not (self.temporal and video.selection.stride == 1 and self.facts.get(video.name, {}).get("eval_t")):
             return super().score(video, predicted)
-        from vos.metrics.stability import Stability
-
         stability = Stability()
         stability.add(self.truth(video, 0) > 0)  # as in the MATLAB toolkit, which the published scores come from
 

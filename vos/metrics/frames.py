@@ -34,14 +34,23 @@ def region_and_contour(predicted: np.ndarray, truth: np.ndarray) -> tuple[float,
 
 
 def _share_near(edge: np.ndarray, other: np.ndarray, radius: int) -> float:
-    """Looks only round `edge`'s few pixels, with running totals that give each row of the disk in two look-ups."""
-    padded = cv2.copyMakeBorder(other.view(np.uint8), radius, radius, radius + 1, radius, cv2.BORDER_CONSTANT)
-    totals, width = cv2.integral(padded), padded.shape[1] + 1
-    totals = (totals[1:] - totals[:-1]).ravel()
+    """Looks only round `edge`'s few pixels, with an integral image that counts `other` in any rectangle."""
+    totals = cv2.integral(cv2.copyMakeBorder(other.view(np.uint8), *[radius] * 4, cv2.BORDER_CONSTANT))
     rows, columns = np.divmod(np.flatnonzero(edge), edge.shape[1])
-    centres = (rows * width + columns + radius + 2)[:, None] + np.arange(2 * radius + 1) * width
-    reach = disk(radius).sum(axis=1, dtype=int) // 2
-    return float((totals[centres + reach] > totals[centres - reach - 1]).any(axis=1).mean())
+    width = totals.shape[1]
+
+    def touched(centres: np.ndarray, tall: np.ndarray | int, wide: np.ndarray | int) -> np.ndarray:
+        above, below = centres - tall * width, centres + (tall + 1) * width
+        left, right = (totals.take(below + side) - totals.take(above + side) for side in (-wide, wide + 1))
+        return right > left
+
+    # The squares inside and round the disk settle most pixels. The disk itself is a union of rectangles.
+    centres, inner = (rows + radius) * width + columns + radius, int(radius / math.sqrt(2))
+    near = touched(centres, inner, inner)
+    doubtful = centres[touched(centres, radius, radius) & ~near, None]
+    reach = disk(radius)[radius:].sum(axis=1, dtype=int) // 2
+    also_near = touched(doubtful, np.arange(radius + 1), reach).any(axis=1)
+    return float((near.sum() + also_near.sum()) / len(near))
 
 
 def statistics(name: str, values: np.ndarray) -> dict[str, float]:

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-import torch
 
 TOLERANCE = 3  # pixels, both for simplifying an outline and for spacing its points
 ANGLES = 12
@@ -54,9 +53,10 @@ def cheapest_path(costs: np.ndarray) -> np.ndarray:
 
 def deformation(first: np.ndarray, second: np.ndarray) -> float:
     """T between two outlines' shape contexts."""
-    ours, theirs = torch.from_numpy(first), torch.from_numpy(second)
-    rows = [((part[:, None] - theirs).square_() / (part[:, None] + theirs + 1e-12)).sum(2) for part in ours.split(16)]
-    costs = torch.cat(rows).numpy() / 2
+    theirs = second.T.copy()
+    costs = (
+        np.array([(np.square(ours - theirs) / (ours + 1e-12 + theirs)).sum(axis=0) for ours in first[..., None]]) / 2
+    )
     path = cheapest_path(costs)
     costs = np.roll(costs, tuple(-1 - path[costs[tuple(path.T)].argmin()]), axis=(0, 1))
     path = cheapest_path(costs)

@@ -33,9 +33,13 @@ class FrameFolder(Video):
         return len(self.files)
 
     def count(self) -> int:
-        stem, uses = Counter(file.stem.casefold() for file in self.files).most_common(1)[0]
+        stem, uses = self._commonest_stem
         require(uses == 1, f"{self.path} has {uses} frames named {stem}, whose masks would collide: keep one.")
         return len(self.files)
+
+    @cached_property
+    def _commonest_stem(self) -> tuple[str, int]:
+        return Counter(file.stem.casefold() for file in self.files).most_common(1)[0]
 
     def _size(self) -> Size:
         return size_of(read_image(self.files[0]))

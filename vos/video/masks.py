@@ -39,6 +39,9 @@ def write_png(path: Path, image: Image.Image) -> None:
 
 def object_ids(labels: np.ndarray) -> list[int]:
     """The ids that a mask holds, without the background."""
+    highest = int(labels.max())
+    if (labels - np.uint8(1)).min() == (highest - 1) % 256:  # at most one id, as is usual, needs no histogram
+        return [highest] if highest else []
     counts = cv2.calcHist([labels], [0], None, [256], [0, 256]).ravel()
     return (np.flatnonzero(counts[1:]) + 1).tolist()
 
