@@ -9,9 +9,14 @@ from PIL import Image
 
 import vos
 from tests.clips import masks_in, save_frames
-from tests.scenes import Studio
+from tests.scenes import SIZE, Studio
+from vos.config import build, compose
+from vos.hardware import Hardware, pick_device
 from vos.metrics.frames import region_and_contour
-from vos.video.arrays import LOOK_AHEAD
+from vos.seeding.base import Seed
+from vos.tracking.follow import follow
+from vos.tracking.memory import MemoryTrack
+from vos.video.arrays import LOOK_AHEAD, ArrayVideo
 from vos.video.geometry import box_of, grow, iou
 from vos.video.masks import read_mask
 
@@ -94,7 +99,6 @@ def test_the_objectness_tracker_repeats_under_one_seed_and_keeps_nothing(studio,
         save_frames(tmp_path / "set/videos" / name, [frame for frame, _ in video])
         save_frames(tmp_path / "set/masks" / name, [labels for _, labels in video])
     from vos.cli.infer import main
-    from vos.config import compose
 
     settings = {
         "data": "folder",
@@ -117,6 +121,22 @@ def test_an_object_that_enters_late_and_leaves_for_good(studio):
 def test_an_object_that_is_hidden_and_returns_elsewhere(tracker, studio, tmp_path):
     found, truth = from_first_mask(studio.hiding(), tmp_path, tracker=tracker)
     assert_follows(found == 1, truth == 1)
+
+
+@pytest.mark.parametrize(("interval", "looked_at"), [(None, [3, 6, 12]), (3, [1, 3, 6, 9, 12])])
+def test_leaps_lengthen_once_flow_has_carried_the_object(interval, looked_at, studio, monkeypatch):
+    shots = [studio.shot(studio.road, (studio.car, 40 + 2 * step, 120)) for step in range(13)]
+    frames, seen, look = [frame for frame, _ in shots], [], MemoryTrack._look
+    monkeypatch.setattr(
+        MemoryTrack,
+        "_look",
+        lambda track, frame, *rest, **more: seen.append(frame) or look(track, frame, *rest, **more),
+    )
+    tracker = build(compose("infer", {"tracker.size": 192, "tracker.interval": interval}).tracker)
+    tracker.load(Hardware.on(pick_device("cpu")))
+    found = [one.labels(SIZE) for one in follow(ArrayVideo(frames), iter([Seed(0, shots[0][1])]), tracker, 0, print)]
+    assert [index for index, frame in enumerate(frames) if any(frame is one for one in seen)] == looked_at
+    assert_follows(np.array(found) > 0, np.array([labels for _, labels in shots]) > 0, 0.9)
 
 
 def test_a_fade_in_from_black(studio):

@@ -25,7 +25,7 @@ DATA = "data=folder", "data.root=set"
 
 @pytest.fixture(autouse=True)
 def dataset(tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
     for name, count in (("a", 6), ("b", 3)):
         frames, masks = red_square(count)
         save_frames(tmp_path / "set/videos" / name, frames)

@@ -10,7 +10,7 @@ import torch
 from scipy import ndimage, sparse
 from torch import Tensor
 
-from vos.video.geometry import resize_labels, size_of
+from vos.video.geometry import size_of
 
 COLOUR_WEIGHT = 1 / 150  # Lab levels against unit feature vectors
 SMALLEST, LARGEST = 0.003, 0.9  # of the image
@@ -72,10 +72,6 @@ class Superpixels:
         places = np.concatenate(firsts), np.concatenate(seconds)
         one_way = sparse.csr_array((np.concatenate(values), places), shape=(self.count, self.count))
         return one_way + one_way.T
-
-    def paint(self, values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-        """One value a superpixel as an image of `size`."""
-        return resize_labels(values[self.labels], size)
 
 
 @dataclass(frozen=True)

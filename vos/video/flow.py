@@ -21,7 +21,7 @@ class InverseSearchFlow:
     SMALLEST = 64  # OpenCV's pyramid fails on smaller images
 
     def __init__(self, quick: bool = False) -> None:
-        """`quick` is for crops that are already small: it works at their full size, with a coarser search and no smoothing."""
+        """`quick` is for crops that are already small: a coarser search at their full size, with no smoothing."""
         self.quick = quick
 
     def __call__(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -66,12 +66,11 @@ def pixel_grid(size: tuple[int, int]) -> np.ndarray:
     return np.dstack(np.meshgrid(np.arange(size[1], dtype=np.float32), np.arange(size[0], dtype=np.float32)))
 
 
-def without_camera(flow: np.ndarray, background: np.ndarray | None = None) -> np.ndarray:
-    """`flow` minus the homography that explains most of it, or most of its `background` pixels."""
+def without_camera(flow: np.ndarray) -> np.ndarray:
+    """`flow` minus the homography that explains most of it."""
     grid, step = pixel_grid(size_of(flow)), max(1, max(flow.shape) // 64)
     sample = np.s_[step // 2 :: step, step // 2 :: step]
-    usable = np.ones(flow[sample].shape[:2], bool) if background is None else background[sample]
-    points, moved = grid[sample][usable], (grid + flow)[sample][usable]
+    points, moved = grid[sample].reshape(-1, 2), (grid + flow)[sample].reshape(-1, 2)
     camera = cv2.findHomography(points, moved, cv2.LMEDS)[0] if len(points) >= 8 else None
     if camera is None:
         return flow - np.median(flow, axis=(0, 1))
