@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+import torch
 from PIL import Image
 
 from vos.seeding.base import Seed, Seeder
@@ -136,7 +137,7 @@ class LaggingTracker(RedTracker):
     """For four videos. The second rank takes one, and is still on it well after the first has begun its last."""
 
     def start(self, frame, mask, random):
-        rank, begun = os.environ["RANK"], Path("begun")
+        rank, begun = str(torch.distributed.get_rank()), Path("begun")
         begun.mkdir(exist_ok=True)
         (begun / f"{rank}-{time.time_ns()}").touch()
         wait_for(lambda: len(list(begun.iterdir())) >= (4 if rank == "1" else 2))

@@ -117,11 +117,11 @@ def test_a_network_learns_on_the_gpu_and_its_checkpoint_serves_both_devices(mode
         assert json.loads((tmp_path / device / "metrics.json").read_text())["J"] > 60
 
 
-def test_a_spawned_rank_segments_quietly_and_looks_at_every_frame(models, script, tmp_path):
-    done = script("infer.py", *SMALL[:2], "seeder=truth", f"sam={models['sam']}", "output=a")
+def test_a_forked_rank_segments_quietly_and_looks_at_every_frame(models, script, tmp_path):
+    job = *SMALL[:2], "seeder=truth", f"sam={models['sam']}"
+    done = script("infer.py", *job, "output=a")
     assert done.returncode == 0 and len(done.stderr.splitlines()) == 1, done.stderr
-    spawned = "+trainer.strategy=ddp_spawn", "tracker.interval=1"
-    done = script("infer.py", *SMALL[:2], "seeder=truth", f"sam={models['sam']}", *spawned, "output=b")
+    done = script("infer.py", *job, "trainer.devices=auto", "tracker.interval=1", "output=b")
     assert done.returncode == 0, done.stderr
     assert np.array_equal(masks_in(tmp_path / "a/masks/a"), masks_in(tmp_path / "b/masks/a"))
 

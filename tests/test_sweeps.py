@@ -14,7 +14,7 @@ import pytest
 import torch
 from omegaconf import OmegaConf
 
-from tests.clips import RED, ROOT, masks_in, red_square, save_frames
+from tests.clips import RED, ROOT, masks_in, red_square, save_frames, wait_for
 from tests.offline_runs import offline_runs
 from vos.cli.sweep import own_gpu
 from vos.config import CONF, compose
@@ -119,6 +119,16 @@ def test_a_rank_that_dies_ends_the_job(script):
     done = script("infer.py", *RED, *DATA, fatal, "trainer.accelerator=cpu", "trainer.devices=2", "output=out")
     assert done.returncode == 1
     assert "error: A worker died" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_ranks_end_with_a_killed_command(tmp_path):
+    stuck = "tracker._target_=tests.clips.LaggingTracker", "trainer.accelerator=cpu", "trainer.devices=2"
+    words = [sys.executable, ROOT / "infer.py", *RED, *DATA, *stuck, "output=out"]
+    command = subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    wait_for(lambda: len(list(tmp_path.glob("begun/*"))) == 2)
+    command.kill()
+    command.communicate(timeout=60)  # the pipe closes only when every rank has gone
+    assert command.returncode != 0
 
 
 def test_wandb_records_each_job_offline_without_a_login(script, tmp_path, monkeypatch):

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from vos.cli.job import dashboard_for, describe_job, is_first_rank, make_trainer, watching_ranks
+from vos.cli.job import dashboard_for, describe_job, make_trainer
+from vos.cli.ranks import is_first_rank, prepare_ranks, watching_ranks
 from vos.cli.score import report_scores
 from vos.config import build, build_segmenter, fingerprint, paths_in, plain, selection_of
 from vos.datasets.base import Benchmark, Dataset
@@ -37,6 +38,7 @@ def main(config: DictConfig, output: Path) -> float:
     exports = list(build(config.export).values())
     folder = RunFolder(output, settings, exports, reuse=config.cache and not config.overwrite)
     folder.claim(videos, list(paths_in([plain(config.seeder), plain(config.tracker)])), config.overwrite)
+    start_method = prepare_ranks(plain(config.trainer.devices))
     segmenter = build_segmenter(config)
     if len(videos) == 1:
         segmenter.check(videos[0])
@@ -46,7 +48,9 @@ def main(config: DictConfig, output: Path) -> float:
     pipeline = Pipeline(segmenter, videos, folder, benchmark, config.trainer.precision)
     quiet = {"logger": False, "enable_progress_bar": False, "enable_checkpointing": False}
     # Trackers learn while they predict, and the networks choose their own precision.
-    trainer = make_trainer(config, output, **quiet, inference_mode=False, use_distributed_sampler=False, precision=32)
+    trainer = make_trainer(
+        config, output, start_method, **quiet, inference_mode=False, use_distributed_sampler=False, precision=32
+    )
     if is_first_rank():
         (output / "records").mkdir(parents=True, exist_ok=True)
         (output / "metrics.json").unlink(missing_ok=True)  # it must not outlive the masks that it describes

@@ -1,6 +1,11 @@
 """How several processes work together."""
 
+import multiprocessing
+import os
 from datetime import timedelta
+from multiprocessing.process import BaseProcess
+from threading import Thread
+from typing import Any
 
 from pytorch_lightning.strategies import DDPStrategy
 
@@ -8,14 +13,15 @@ from vos.cli.launch import prepare_process
 
 
 class QuietDdp(DDPStrategy):
-    """Spawns a process for each device, unless torchrun or SLURM has `started` them already.
+    """`popen` is for ranks that torchrun or SLURM has started. Otherwise Lightning would start them by replaying the
+    command line, and with it the whole sweep.
 
-    Lightning's plain `ddp` would start them by replaying the command line, and with it the whole sweep.
+    Training must `spawn`, since only that hands PyTorch's global settings on.
     """
 
-    def __init__(self, started: bool) -> None:
+    def __init__(self, start_method: Any) -> None:
         super().__init__(
-            start_method="popen" if started else "spawn",
+            start_method=start_method,
             # Ranks segment different videos, so one may wait hours for another. A rank that dies is noticed anyway.
             timeout=timedelta(days=7),
             broadcast_buffers=False,
@@ -24,4 +30,12 @@ class QuietDdp(DDPStrategy):
 
     def setup_distributed(self) -> None:
         prepare_process()
+        if command := multiprocessing.parent_process():
+            Thread(target=_end_with, args=[command], daemon=True).start()
         super().setup_distributed()
+
+
+def _end_with(command: BaseProcess) -> None:
+    """A rank that a server forked would outlive a killed command, and write on."""
+    command.join()
+    os._exit(1)

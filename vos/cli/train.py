@@ -6,7 +6,8 @@ from pathlib import Path
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from vos.cli.job import dashboard_for, describe_job, is_first_rank, make_trainer, watching_ranks
+from vos.cli.job import dashboard_for, describe_job, make_trainer
+from vos.cli.ranks import is_first_rank, watching_ranks
 from vos.config import build, compose, fingerprint, plain
 from vos.datasets.examples import Split
 from vos.errors import require, require_count

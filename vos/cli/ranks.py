@@ -1,0 +1,57 @@
+"""A job's processes: who starts them, and how their end is told. Nothing here needs a slow import at once."""
+
+import logging
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from multiprocessing import forkserver
+
+from vos.errors import VosError
+
+PRELOADED = ["pytorch_lightning", "torchvision", "timm", "transformers.models.sam2_video.modeling_sam2_video"]
+
+
+def is_first_rank() -> bool:
+    """False in the extra processes that torchrun or SLURM starts."""
+    return not int(os.environ.get("RANK") or os.environ.get("SLURM_PROCID") or 0)
+
+
+def started_outside() -> bool:
+    return "TORCHELASTIC_RUN_ID" in os.environ or int(os.environ.get("SLURM_NTASKS", 1)) > 1
+
+
+def several(devices: object) -> bool:
+    return (len(devices) if isinstance(devices, list) else devices) != 1
+
+
+def prepare_ranks(devices: object) -> str:
+    """Return how to start the ranks. Where they can fork from a server, it imports while this process does."""
+    if sys.platform != "linux" or started_outside() or not several(devices):
+        return "spawn"
+    forkserver.set_forkserver_preload(PRELOADED)
+    forkserver.ensure_running()
+    return "forkserver"
+
+
+@contextmanager
+def watching_ranks() -> Iterator[None]:
+    """Report a spawned rank's end in one line, and leave the environment as the next job expects it."""
+    from torch.multiprocessing.spawn import ProcessExitedException, ProcessRaisedException
+
+    before = dict(os.environ)
+    try:
+        yield
+    except ProcessRaisedException as error:
+        logging.getLogger("vos").debug("", exc_info=error)
+        raise VosError(re.sub(r"^vos\.errors\.\w+: ", "", str(error).strip().splitlines()[-1])) from error
+    except ProcessExitedException as error:
+        raise VosError(f"A worker died ({error}): if memory ran out, lower trainer.devices.") from error
+    except SystemExit as stop:
+        if isinstance(stop.__context__, KeyboardInterrupt):  # Lightning turns Ctrl-C into a silent exit
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
