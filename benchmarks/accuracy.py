@@ -18,7 +18,8 @@ def compare(bench: Bench, common: dict, variants: dict[str, dict]) -> Rows:
 
 @table
 def presets(bench: Bench) -> Rows:
-    return compare(bench, {"cache": False}, PRESETS | {"`seeder.detector=null`": {"seeder.detector": None}})
+    variants = {"`tracker.interval=1`": {"tracker.interval": 1}, "`seeder.detector=null`": {"seeder.detector": None}}
+    return compare(bench, {"cache": False}, PRESETS | variants)
 
 
 @table
