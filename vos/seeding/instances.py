@@ -19,7 +19,7 @@ from vos.sam.model import box_prompts, load_sam, require_side
 from vos.video.geometry import resize, scaled, size_of
 
 
-def _fold_norms(model: nn.Module) -> None:
+def _fold_norms(model: Any) -> None:
     """Merge each frozen batch norm into the convolution before it, which spares two passes over every map."""
     for parent in list(model.modules()):
         for (_, conv), (name, norm) in pairwise(list(parent.named_children())):

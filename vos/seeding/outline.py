@@ -35,7 +35,7 @@ def outline(sam: Sam, frame: np.ndarray, group: Group, size: int) -> np.ndarray:
     encoding = sam.encode(window.crop(frame, size))
 
     def box(mask: np.ndarray) -> np.ndarray:
-        return window.locate(np.reshape(box_of(mask), (2, 2))).ravel()
+        return window.locate(np.array(box_of(mask)).reshape(2, 2)).ravel()
 
     def read(prompt: np.ndarray, mask: np.ndarray) -> Outline:
         decoding = sam.decode(encoding, *box_prompts(prompt[None]))
@@ -70,5 +70,5 @@ def _joined(parts: list[np.ndarray], reach: int) -> np.ndarray:
 
 def _holds(mask: np.ndarray, sureness: float, wider: Outline) -> bool:
     """Whether `wider` is the object and a little more, and as solid. A shadow or spray makes it less so."""
-    added = np.count_nonzero(wider.mask & ~grow(mask, 2)) / np.count_nonzero(mask)
+    added = float(np.count_nonzero(wider.mask & ~grow(mask, 2)) / np.count_nonzero(mask))
     return wider.solidity >= max(SOLID, AS_SURE * sureness) and HELD[0] < added < HELD[1]
