@@ -6,6 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
+import wandb
 from PIL import Image
 
 from tests.clips import encode
@@ -58,6 +59,12 @@ def files_that_the_manual_names(data, bunny, tmp_path):
     shutil.copytree(tmp_path / "my_photos/images", tmp_path / "photos_of_dogs")
     (tmp_path / "my_conf/experiment").mkdir(parents=True)
     (tmp_path / "my_conf/experiment/quick.yaml").write_text(blocks("inference.md", "yaml")[0])
+
+
+@pytest.fixture(autouse=True)
+def own_wandb_service():
+    yield
+    wandb.teardown()  # or later tests' processes would inherit it
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -53,7 +53,7 @@ class WandbDashboard(Dashboard):
                 group=job.sweep,
                 job_type=job.command,
                 config=job.config,
-                dir=job.output,
+                dir=job.output.resolve(),  # its service may be shared, and have another working directory
                 id=_run_id(job),
                 resume=None if offline else "allow",
                 mode="offline" if offline else None,
