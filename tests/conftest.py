@@ -43,7 +43,8 @@ def bunny() -> list[np.ndarray]:
 
 @pytest.fixture(scope="session")
 def bunny_clip(bunny, tmp_path_factory) -> Path:
-    return encode(tmp_path_factory.mktemp("clips") / "bunny.mp4", bunny)
+    """Lossless, since x264's lossy output differs from run to run."""
+    return encode(tmp_path_factory.mktemp("clips") / "bunny.mp4", bunny, options={"qp": "0"})
 
 
 @pytest.fixture

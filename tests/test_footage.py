@@ -1,5 +1,6 @@
 """The real networks on what happens in real videos."""
 
+import io
 import json
 from itertools import islice
 
@@ -57,6 +58,18 @@ def test_the_demo_character_is_found_alike_by_python_and_the_command(cli, bunny_
     assert [frame.index for frame in frames] == list(range(8))
     assert np.array_equal(masks_in(tmp_path / "out/masks/bunny"), [frame.mask for frame in frames])
     assert box_of(frames[0].mask > 0) == pytest.approx((120, 90, 460, 400), abs=25)
+
+
+@pytest.mark.parametrize("quality", [30, 50, 80])
+def test_the_rocks_that_it_leans_on_are_left_out(quality, bunny):
+    """At these qualities the detector's box holds the rocks on one of the two keyframes."""
+
+    def compressed(frame):
+        Image.fromarray(frame).save(file := io.BytesIO(), "JPEG", quality=quality)
+        return np.asarray(Image.open(file))
+
+    for frame in vos.segment([compressed(frame) for frame in bunny], **FAST):
+        assert frame.mask[280, 330] == 1 and not frame.mask[295:392, 55:140].any()
 
 
 @pytest.mark.parametrize(

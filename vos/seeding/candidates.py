@@ -36,13 +36,22 @@ class Candidate:
     def score(self) -> float:
         return (AT_REST + self.movement) * self.prominence * self.group.objectness * self.match**2
 
+    def meets(self, other: "Candidate") -> bool:
+        """Whether they share too much to be two objects."""
+        return bool((self.mask & other.mask).sum() > 0.2 * min(self.mask.sum(), other.mask.sum()))
+
 
 @dataclass(frozen=True, eq=False)
 class Keyframe:
     index: int
     frame: np.ndarray
     scene: Scene
+    motion: Motion
     candidates: list[Candidate]
+
+
+Picks = dict[Keyframe, Candidate]
+"""One object, on the keyframes that show it."""
 
 
 def analyse(
@@ -59,7 +68,7 @@ def analyse(
     scene = Scene(sam, sam.encode(resize(frame, (size, size))), motion.size)
     parts = _parts(frame, scene, motion, detector, match)
     if not parts:
-        return Keyframe(index, frame, scene, [])
+        return Keyframe(index, frame, scene, motion, [])
     matches = dict(
         zip(parts, match([part.mask for part in parts]).tolist() if match else [1.0] * len(parts), strict=True)
     )
@@ -80,7 +89,7 @@ def analyse(
                 groups = [group for group in groups if group.mask.sum() <= (1 + MOST_ADDED) * single.mask.sum()]
             grown_from.append(groups[-1].mask)
             candidates += map(candidate, groups[1:])
-    return Keyframe(index, frame, scene, candidates)
+    return Keyframe(index, frame, scene, motion, candidates)
 
 
 def _parts(

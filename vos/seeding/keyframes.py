@@ -1,23 +1,23 @@
 """The default seeder: Wang et al.'s moving instances, on several frames, chosen by SPS's selection."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
-from vos.sam.memory import SEED_AGE, load_recall
+from vos.sam.memory import load_recall
 from vos.sam.model import load_sam, require_side
 from vos.seeding.base import Seed, Seeder
-from vos.seeding.candidates import MOVES, Candidate, Keyframe, Match, analyse
+from vos.seeding.candidates import MOVES, Candidate, Keyframe, Match, Picks, analyse
 from vos.seeding.instances import Detector
 from vos.seeding.outline import outline
 from vos.seeding.scores import NOISE, Motion
 from vos.seeding.selection import UNSET, Selection
+from vos.seeding.trial import CONFIRMED, Trial
 from vos.video.base import Video
 from vos.video.flow import Flow
-from vos.video.geometry import fit, iou, resize, size_of, spread
+from vos.video.geometry import fit, resize, spread
 from vos.video.masks import MAX_OBJECTS
 
 SLOW = 6 * NOISE
@@ -27,11 +27,7 @@ SCANNED = 40
 CONTENDERS = 3
 SAME_OBJECT = 0.6  # similarity of looks
 NAMED = 0.65  # of the best match; what matches the exemplars less is some other kind of thing
-TWIN = 0.8
-CONFIRMED = 0.6  # IoU between a keyframe's pick and what the seed's memory finds there
 MINOR = 0.2  # of the main object's score, below which `objects=all` stops
-Picks = dict[Keyframe, Candidate]
-"""One object, on the keyframes that show it."""
 
 
 class KeyframeSeeder(Seeder):
@@ -95,7 +91,7 @@ class KeyframeSeeder(Seeder):
             yield Seed(0, np.zeros(video.size, np.uint8), confidence, reason)
             return
         starts.sort(key=lambda key: -_worth(key, objects))
-        trials = [self._trial(key, objects) for key in starts[:CONTENDERS]]
+        trials = [Trial.of(key, objects, self.recall, self.size) for key in starts[:CONTENDERS]]
         best = max(trials, key=lambda trial: _worth(trial.start, objects) ** 0.5 * (0.2 + trial.agreement))
         for key in keyframes:
             if key is best.start:
@@ -150,55 +146,18 @@ class KeyframeSeeder(Seeder):
                 break
             objects.append(picks)
             for key, pick in picks.items():
-                pools[key] = [one for one in pools[key] if not _overlaps(one.mask, pick.mask)]
+                pools[key] = [one for one in pools[key] if not one.meets(pick)]
         return objects
 
-    def _trial(self, start: Keyframe, objects: list[Picks]) -> "Trial":
-        """Seed SAM's memory on `start`, and see whether it finds each object's picks on the other keyframes."""
-        overlaps = {}
-        for picks in objects:
-            if start in picks:
-                given = resize(picks[start].mask.astype(np.float32), (self.size, self.size))
-                memory = self.recall.seed(start.scene.encoding, given)
-                for key, pick in picks.items():
-                    if key is not start:
-                        reading = self.recall.read(key.scene.encoding, [(SEED_AGE, memory)])
-                        found = resize(reading.logits.cpu().numpy(), size_of(pick.mask)) > 0
-                        overlaps[pick] = iou(found, pick.mask) * (reading.presence > 0)
-        return Trial(start, overlaps)
-
-    def _firm(self, video: Video, trial: "Trial", objects: list[Picks]) -> Seed:
+    def _firm(self, video: Video, trial: Trial, objects: list[Picks]) -> Seed:
         start = trial.start
         present = {number: picks[start] for number, picks in enumerate(objects, 1) if start in picks}
-        masks = {
-            number: outline(self.sam, start.frame, pick.group, self.outline_size) for number, pick in present.items()
-        }
+        masks = {number: outline(start, pick.group, self.outline_size) for number, pick in present.items()}
         reason, trust = self.describe(video, _best(objects[0]))
         agreeing = sum(overlap >= CONFIRMED for overlap in trial.overlaps.values())
         if trial.overlaps:
             reason += f"; {agreeing} of {len(trial.overlaps)} other keyframes agree"
         return Seed(start.index, _painted(masks), trust * (0.6 + 0.4 * trial.agreement), reason)
-
-
-@dataclass(frozen=True)
-class Trial:
-    start: Keyframe
-    overlaps: dict[Candidate, float]
-
-    @property
-    def agreement(self) -> float:
-        return float(np.mean(list(self.overlaps.values()))) if self.overlaps else 0.5
-
-    def confirms(self, key: Keyframe, picks: Picks) -> bool:
-        """Whether `key` may overrule a track: its pick and the seed's memory agree, and no look-alike is in view.
-
-        An object that the start does not show has no track until one of its keyframes begins it.
-        """
-        if key not in picks or self.start not in picks:
-            return key in picks
-        pick = picks[key]
-        twins = (one for one in key.candidates if one.look @ pick.look > TWIN and not _overlaps(one.mask, pick.mask))
-        return self.overlaps[pick] >= CONFIRMED and not any(twins)
 
 
 def _select(pools: dict[Keyframe, list[Candidate]], weight: float) -> Picks:
@@ -232,10 +191,6 @@ def _worth(key: Keyframe, objects: list[Picks]) -> float:
         for picks in objects
         if key in picks
     )
-
-
-def _overlaps(first: np.ndarray, second: np.ndarray) -> bool:
-    return bool((first & second).sum() > 0.2 * min(first.sum(), second.sum()))
 
 
 def _painted(masks: dict[int, np.ndarray]) -> np.ndarray:

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vos.sam.model import Sam, box_prompts
+from vos.sam.model import box_prompts
+from vos.seeding.candidates import Keyframe
 from vos.seeding.grouping import Group
 from vos.seeding.proposals import SOLID, solidity
-from vos.video.geometry import box_of, grow, iou, resize, size_of
+from vos.video.geometry import box_of, grow, iou, resize, resize_labels, size_of
 from vos.video.window import Window
 
 MARGIN = 0.3
@@ -26,29 +27,32 @@ class Outline:
     faithful: bool
 
 
-def outline(sam: Sam, frame: np.ndarray, group: Group, size: int) -> np.ndarray:
+def outline(key: Keyframe, group: Group, size: int) -> np.ndarray:
     """The group's boolean mask at the frame's size."""
-    rough = [resize(part.mask.astype(np.float32), size_of(frame)) > 0.5 for part in group.parts]
+    sam, full = key.scene.sam, size_of(key.frame)
+    rough = [resize(part.mask.astype(np.float32), full) > 0.5 for part in group.parts]
     rough = [mask for mask in rough if mask.any()]
     union = np.logical_or.reduce(rough)
-    window = Window.around(size_of(frame), box_of(union), MARGIN)
-    encoding = sam.encode(window.crop(frame, size))
+    window = Window.around(full, box_of(union), MARGIN)
+    encoding = sam.encode(window.crop(key.frame, size))
 
     def box(mask: np.ndarray) -> np.ndarray:
         return window.locate(np.array(box_of(mask)).reshape(2, 2)).ravel()
 
-    def read(prompt: np.ndarray, mask: np.ndarray) -> Outline:
-        decoding = sam.decode(encoding, *box_prompts(prompt[None]))
-        return _fitted(decoding.logits[0].cpu().numpy(), decoding.quality[0].tolist(), mask, window)
+    def read(boxes: np.ndarray, masks: list[np.ndarray]) -> list[Outline]:
+        decoding = sam.decode(encoding, *box_prompts(boxes))
+        prompts = zip(decoding.logits.cpu().numpy(), decoding.quality.tolist(), masks, strict=True)
+        return [_fitted(readings, qualities, mask, window) for readings, qualities, mask in prompts]
 
-    whole = read(box(union), union)
-    closer = [read(box(mask), mask) for mask in rough] if len(rough) > 1 else [whole]
-    parts = [close.mask if close.faithful else mask for close, mask in zip(closer, rough, strict=True)]
+    targets = [union, *rough] if len(rough) > 1 else [union]
+    whole, *closer = read(np.array([box(mask) for mask in targets]), targets)
+    parts = [close.mask if close.faithful else mask for close, mask in zip(closer or [whole], rough, strict=True)]
     complete = whole.faithful and all(whole.mask[part].mean() > FAITHFUL for part in parts)
     mask = whole.mask if complete else _joined(parts, max(1, round(SEAM * max(window.size))))
     # A detector's box ends at the hands, so each side in turn is opened to what the object may hold.
-    wider = [read(prompt, mask) for prompt in np.where(np.eye(4, dtype=bool), FAR_EDGES, box(union))]
-    return np.logical_or.reduce([mask, *(one.mask for one in wider if _holds(mask, whole.solidity, one))])
+    wider = read(np.where(np.eye(4, dtype=bool), FAR_EDGES, box(union)), [mask] * 4)
+    still = resize_labels(key.motion.left_behind(group.mask), full)
+    return np.logical_or.reduce([mask, *(one.mask for one in wider if _holds(mask, whole.solidity, one, still))])
 
 
 def _fitted(readings: np.ndarray, qualities: list[float], rough: np.ndarray, window: Window) -> Outline:
@@ -68,7 +72,8 @@ def _joined(parts: list[np.ndarray], reach: int) -> np.ndarray:
     return union | (seams & grow(grow(union, reach), -reach))
 
 
-def _holds(mask: np.ndarray, sureness: float, wider: Outline) -> bool:
-    """Whether `wider` is the object and a little more, and as solid. A shadow or spray makes it less so."""
-    added = float(np.count_nonzero(wider.mask & ~grow(mask, 2)) / np.count_nonzero(mask))
-    return wider.solidity >= max(SOLID, AS_SURE * sureness) and HELD[0] < added < HELD[1]
+def _holds(mask: np.ndarray, sureness: float, wider: Outline, still: np.ndarray) -> bool:
+    """Whether `wider` is the object and a little more that moves too, and is as solid. A shadow or spray is less so."""
+    added = wider.mask & ~grow(mask, 2)
+    little = HELD[0] < np.count_nonzero(added) / np.count_nonzero(mask) < HELD[1]
+    return bool(little and wider.solidity >= max(SOLID, AS_SURE * sureness) and still[added].mean() < 0.5)

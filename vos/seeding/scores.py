@@ -72,6 +72,11 @@ class Motion:
         contrast, speed = self.contrast(mask)
         return contrast * speed / (speed + 4 * NOISE)
 
+    def left_behind(self, mask: np.ndarray) -> np.ndarray:
+        """Where things stand still while most of `mask` moves. Nowhere, if `mask` is at rest."""
+        speeds = magnitude(self.flow)
+        return speeds < MOVING * (np.median(speeds[mask]) - NOISE)
+
     def prominence(self, mask: np.ndarray) -> float:
         """Large and central, and not spread along the frame's edges as scenery is."""
         return float(mask.mean() ** SIZE_POWER * self.centrality[mask].mean() * self.enclosed(mask) ** 2)
