@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
@@ -119,13 +119,17 @@ class Bench:
         path = self.work / "clips" / f"{name}-{frames}-{size[0]}.mp4"
         if not path.exists():
             pictures = list(FrameFolder(self.data / "DAVIS/JPEGImages/480p" / name).forwards())
-            encode(path, islice(cycle(pictures + pictures[-2:0:-1]), frames), size)
+            encode(path, back_and_forth(pictures, frames), size)
         return path
 
 
 def _results(output: Path) -> dict[str, Any]:
     metrics = read_json(output / "metrics.json") if (output / "metrics.json").exists() else {}
     return metrics | {"summary": read_json(output / "summary.json")["videos"]}
+
+
+def back_and_forth(pictures: list[np.ndarray], count: int) -> Iterator[np.ndarray]:
+    return islice(cycle(pictures + pictures[-2:0:-1]), count)
 
 
 def encode(path: Path, pictures: Any, size: Size) -> None:

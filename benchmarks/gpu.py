@@ -1,14 +1,13 @@
 """Times on a CUDA device. The weights are random, so this needs no download and no data, and gives no scores."""
 
 from collections.abc import Callable
-from itertools import cycle, islice
 from unittest.mock import patch
 
 import numpy as np
 import torch
 
 from benchmarks import stock
-from benchmarks.common import DEMO, Bench, Rows, encode, median_seconds, seconds_a_frame, table
+from benchmarks.common import DEMO, Bench, Rows, back_and_forth, encode, median_seconds, seconds_a_frame, table
 from benchmarks.training import bare_step
 from tests.untrained import save_untrained
 from vos.config import compose
@@ -53,7 +52,7 @@ def gpu(bench: Bench) -> Rows:
         tracking["The same without CUDA graphs"] = _pass_seconds(*look)
 
     clip, mask = bench.work / "clips/demo.mp4", np.pad(np.ones((240, 427), np.uint8), [(120, 120), (213, 214)])
-    encode(clip, islice(cycle(frames + frames[::-1]), 600), mask.shape)
+    encode(clip, back_and_forth(frames, 600), mask.shape)
     write_mask(bench.work / "mask.png", mask)
     job = {"input": clip, "sam": sam, "preset": "best", "seeder": "mask", "seeder.path": bench.work / "mask.png"}
     tracking["A frame of a whole `preset=best seeder=mask` job"] = seconds_a_frame(bench.infer(job))

@@ -18,7 +18,7 @@ from vos.results import DONE, FAILED, INCOMPLETE, NO_OBJECT, Record, RunFolder
 from vos.seeding.base import Seed
 from vos.segmenter import Segmenter
 from vos.timing import stage, timing
-from vos.video.base import Video
+from vos.video.base import Video, longest_first
 from vos.video.writer import MaskWriter
 
 log = logging.getLogger(__name__)
@@ -40,10 +40,10 @@ class Pipeline(pl.LightningModule):
         self.requested_precision = precision
 
     def predict_dataloader(self) -> DataLoader:
-        """Every rank is offered every video. The longest come first, so that all ranks end at about one time."""
-        lengths = [video.rough_length() if self.trainer.world_size > 1 else 0 for video in self.videos]
-        positions = sorted(range(len(lengths)), key=lambda position: -lengths[position])
-        return DataLoader(positions, batch_size=None)  # type: ignore[arg-type]
+        """Every rank is offered every video."""
+        if self.trainer.world_size > 1:
+            self.videos = longest_first(self.videos)
+        return DataLoader(range(len(self.videos)), batch_size=None)  # type: ignore[arg-type]
 
     def on_predict_start(self) -> None:
         self.hardware = Hardware.on(self.device, self.requested_precision)

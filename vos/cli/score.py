@@ -12,6 +12,7 @@ from vos.datasets.base import Benchmark, Scores
 from vos.errors import require
 from vos.files import read_json, write_json
 from vos.reporting.terminal import print_scores
+from vos.video.base import longest_first
 
 MOST_WORKERS = 32
 
@@ -28,9 +29,9 @@ def main(config: DictConfig, output: Path) -> float:
         folder /= "masks"  # a run folder
     workers = min(len(videos), os.cpu_count() or 1, MOST_WORKERS)
     with ProcessPoolExecutor(workers, initializer=cv2.setNumThreads, initargs=(0,)) as pool:
-        longest_first = sorted(videos, key=lambda video: -video.rough_length())
-        scores = pool.map(benchmark.score_folder, longest_first, [folder] * len(videos))
-        found = dict(zip((video.name for video in longest_first), scores, strict=True))
+        queue = longest_first(videos)
+        scores = pool.map(benchmark.score_folder, queue, [folder] * len(videos))
+        found = dict(zip((video.name for video in queue), scores, strict=True))
     metrics = report_scores(benchmark, {video.name: found[video.name] for video in videos}, output, config.overwrite)
     print(f"Results are in {output.resolve()}")
     return metrics[benchmark.headline]

@@ -159,5 +159,10 @@ class Video(ABC):
         return resize(frame, size)
 
 
+def longest_first(videos: list[Video]) -> list[Video]:
+    """The order in which several workers end at about one time."""
+    return sorted(videos, key=lambda video: -video.rough_length())
+
+
 def require_size(name: object, height: int, width: int) -> None:
     require(height * width <= MAX_PIXELS, f"{name} is {width}x{height}, past the limit of 8192x8192: scale it down.")
