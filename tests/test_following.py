@@ -11,11 +11,13 @@ from hypothesis import strategies as st
 
 from tests.clips import RedTracker, red_square, texture
 from vos.api import Frame, _in_order
+from vos.sam.memory import Reading
 from vos.seeding.base import Seed
 from vos.tracking.base import Estimate, Track, Tracker
 from vos.tracking.carry import Still, fill
 from vos.tracking.edges import snapped
 from vos.tracking.follow import follow
+from vos.tracking.memory import Look, MemoryTrack, MemoryTracker
 from vos.tracking.refinement import refined
 from vos.video.arrays import ArrayVideo
 from vos.video.cuts import with_cuts
@@ -135,6 +137,34 @@ def test_flow_carries_masks_and_asks_for_a_look_when_its_two_sides_disagree():
     )
     gone = Still(stills[4].frame, Estimate(np.zeros((120, 240), np.float32), 0.0))
     assert fill(stills[0], [stills[2].frame], gone, 0.8, look) == [stills[2].estimate]
+
+
+class ScriptedTrack(MemoryTrack):
+    """Its frames are the masks that the network would give."""
+
+    def _seed_memory(self, window):
+        return None
+
+    def _look(self, frame, window, searching=False):
+        reading = Reading(None, None, quality=0.0, presence=9.0)
+        return Look(Window.whole(self.size), None, reading, Estimate(frame.astype(np.float32), 1.0), box_of(frame))
+
+
+def test_a_track_keeps_its_course_while_a_look_alike_hides_and_joins_it():
+    def mask(left, top, right, bottom):
+        return np.pad(np.ones((bottom - top, right - left), bool), [(top, 120 - bottom), (left, 200 - right)])
+
+    track = ScriptedTrack(MemoryTracker("unused"), *[mask(10, 40, 50, 80)] * 2)
+    seen_and_believed = [
+        ((20, 50, 60, 80), (20, 50, 60, 80)),  # its top is hidden, which is no move downwards
+        ((30, 20, 70, 80), (30, 50, 70, 80)),  # one mask covers both
+        ((20, 20, 40, 40), (40, 50, 80, 80)),  # a scrap of the other
+        ((50, 40, 90, 80), (50, 40, 90, 80)),  # they have parted
+    ]
+    for seen, believed in seen_and_believed:
+        track.step(mask(*seen))
+        assert track.box == believed
+    assert track.moves[:, 0].tolist() == [10, 10] and track.moves[1, 1] == 0 and not track.coasted
 
 
 def test_a_blurred_outline_moves_onto_the_pictures_edge():

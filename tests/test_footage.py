@@ -166,8 +166,9 @@ def test_a_fade_in_from_black(studio):
     assert_follows(found[5:] > 0, truth[5:] > 0)
 
 
-def test_a_look_alike_does_not_steal_the_mask(studio, tmp_path):
-    found, truth = from_first_mask(studio.crossing(), tmp_path)
+@pytest.mark.parametrize("precision", ["auto", 32])
+def test_a_look_alike_does_not_steal_the_mask(precision, studio, tmp_path):
+    found, truth = from_first_mask(studio.crossing(), tmp_path, **{"trainer.precision": precision})
     touching = np.array([(grow(labels == 1, 3) & (labels == 2)).any() for labels in truth])
     assert touching[10] and not touching[-1]
     assert_follows(found[~touching] == 1, truth[~touching] == 1)

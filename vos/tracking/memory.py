@@ -21,7 +21,8 @@ from vos.video.window import Window
 
 TRUSTED = 0.5  # SAM's own IoU estimate; worse masks are not remembered
 PATIENCE = 2  # looks without the object before the whole frame is searched
-SWOLLEN, STILL_SWOLLEN = 1.6, 1.15  # times the largest recent area
+SWOLLEN = 1.4  # times the largest recent area
+PARTED = 0.6, 1.15  # the same, for a mask that is the object alone again
 LONGEST_TOUCH = 8  # frames, after which a swollen mask is believed
 FOUND_AGAIN = 1.5  # a presence logit; away from where the object was, scenery scores just above 0
 WIDER = 0.5  # the margin round a window that has just lost the object
@@ -82,7 +83,9 @@ class MemoryTrack(Track):
         self.recent: deque[Memory] = deque(maxlen=tracker.memories)
         self.pointers: deque[Tensor] = deque(maxlen=MOST_POINTERS - 1)
         self.last: Still | None = Still(frame, Estimate(mask.astype(np.float32), 1.0))
-        self.drift, self.misses, self.coasted = np.zeros(4), 0, 0
+        self.misses, self.coasted = 0, 0
+        self.moves = np.zeros((2, 2))
+        """How far the box's two corners last moved in a frame."""
         self.hard = True
         """Whether flow has yet to carry this object, or just failed to. Leaps are then half as long."""
         self.areas = deque([int(np.count_nonzero(mask))], maxlen=MOST_POINTERS)
@@ -129,18 +132,18 @@ class MemoryTrack(Track):
     def _accept(self, look: Look, gap: int) -> Estimate:
         if look.box is None:
             self.misses, self.coasted = self.misses + 1, 0
-            self.drift[:] = 0
+            self.moves[:] = 0
             self.box = self.box if self.misses < PATIENCE else None
             return look.estimate
         if self.box and self._joined(look):
             # Go on as before and remember nothing, so that the track stays with its own when the two part.
-            self.box, self.coasted = hull(self.box + gap * self.drift), self.coasted + gap
+            self.coasted += gap
+            self.box = self._ahead(self.box, gap)
             return look.estimate
         self.areas.append(look.area)
-        self.coasted = 0
-        if self.box and not self.misses:
-            self.drift = np.tile(np.subtract(look.box, self.box).reshape(2, 2).mean(axis=0), 2) / gap
-        self.box, self.misses = look.box, 0
+        if self.box and not self.misses and not self.coasted:  # a coasted box was a guess, and gives no speed
+            self.moves = np.subtract(look.box, self.box).reshape(2, 2) / gap
+        self.box, self.misses, self.coasted = look.box, 0, 0
         if look.reading.quality > TRUSTED:
             self.recent.appendleft(self.tracker.recall.remember(look.encoding, look.reading))
             self.pointers.appendleft(look.reading.pointer)
@@ -149,8 +152,9 @@ class MemoryTrack(Track):
     def _joined(self, look: Look) -> bool:
         """Whether the mask has swollen as it does when a look-alike touches the object, and not by its entering."""
         inside = self.box and min(*self.box[:2], self.size[1] - self.box[2], self.size[0] - self.box[3]) > 0
-        swollen = look.area > (STILL_SWOLLEN if self.coasted else SWOLLEN) * max(self.areas)
-        return bool(inside and swollen and self.coasted < LONGEST_TOUCH)
+        growth = look.area / max(self.areas)
+        mixed = not PARTED[0] < growth < PARTED[1] if self.coasted else growth > SWOLLEN
+        return bool(inside and mixed and self.coasted < LONGEST_TOUCH)
 
     def _expected(self, gap: int) -> Window | None:
         """Where the object was and where it is heading, with more room the less sure the last look was."""
@@ -158,8 +162,13 @@ class MemoryTrack(Track):
             return None
         doubt = 1 - (self.last.estimate.confidence if self.last else 0)
         return Window.around(
-            self.size, hull(self.box, self.box + gap * self.drift), self.tracker.margin * (1 + 2 * doubt**2)
+            self.size, hull(self.box, self._ahead(self.box, gap)), self.tracker.margin * (1 + 2 * doubt**2)
         )
+
+    def _ahead(self, box: Box, gap: int) -> Box:
+        """`box` in `gap` frames. Coasting goes by its slower side, since a side also moves when it is being hidden."""
+        speed = np.median([*self.moves, (0, 0)], axis=0) if self.coasted else self.moves.mean(axis=0)
+        return hull(box + gap * np.tile(speed, 2))
 
     def _between(self, frame: np.ndarray, box: Box) -> Estimate:
         self.hard = True
