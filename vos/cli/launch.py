@@ -98,7 +98,7 @@ def _flags_first(arguments: list[str]) -> list[str]:
 
 def prepare_process() -> None:
     """Show our own messages and no library's. VOS_DEBUG=1 shows everything, with tracebacks."""
-    gc.set_threshold(50_000)  # at the default, collections take a fifth of the time that imports do
+    gc.set_threshold(50_000, 50)  # at the defaults, collections take a fifth of the time that imports do
     atexit.register(gc.freeze)  # or they take another second on the way out
     debugging = bool(os.environ.get("VOS_DEBUG"))
     log = logging.getLogger("vos")
