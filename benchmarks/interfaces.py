@@ -1,13 +1,17 @@
 """What users wait for: whole commands and Python calls, with start-up and the default export."""
 
+import statistics
 import time
 from collections import Counter
-from itertools import islice, product
+from collections.abc import Iterator
+from itertools import chain, islice, product
 from pathlib import Path
 
-from benchmarks.common import Bench, Rows, encode, seconds_a_frame, table
-from vos.config import as_overrides
+from benchmarks.common import Bench, Rows, encode, table
+from vos.config import as_overrides, build_segmenter, compose
+from vos.hardware import Hardware, pick_device
 from vos.video.folder import FrameFolder
+from vos.video.inputs import find_videos
 
 CALL = "import sys, vos; all(frame.mask.size for path in sys.argv[1:] for frame in vos.segment(path, cache=False))"
 FULL_HD = 1080, 1920
@@ -24,18 +28,25 @@ def _short_clips(bench: Bench) -> Path:
     return folder
 
 
-@table
-def interfaces(bench: Bench) -> Rows:
-    inputs = {
+def _inputs(bench: Bench) -> dict[str, Path]:
+    return {
         "10 frames": bench.clip("bear", 10),
         "96 frames at 1080p": bench.clip("bear", 96, FULL_HD),
         "3,000 frames": bench.clip("bear", 3000),
         "50 clips of 10 frames": _short_clips(bench),
     }
+
+
+def _spent(result: dict) -> Counter:
+    return sum((Counter(video["seconds"]) for video in result["summary"].values()), Counter())
+
+
+@table
+def interfaces(bench: Bench) -> Rows:
     rows = []
-    for name, path in inputs.items():
+    for name, path in _inputs(bench).items():
         result, usage = bench.job({"input": path, "export": "overlay"}, program=("-m", "benchmarks.watched"))
-        spent = sum((Counter(video["seconds"]) for video in result["summary"].values()), Counter())
+        spent = _spent(result)
         parts = {"Networks": spent["networks"], "Flow": spent["carry"], "Decoding": spent["decode"]}
         parts |= {"Overlay": spent["export"], "Start-up": usage.seconds - spent.total() + spent["load"]}
         parts["The rest"] = usage.seconds - sum(parts.values())
@@ -47,50 +58,49 @@ def interfaces(bench: Bench) -> Rows:
 
 @table
 def features(bench: Bench) -> Rows:
-    """The seconds of the stage that each feature takes."""
-    rows: dict[str, dict[str, str]] = {}
-    for label, frames, size in (("10 frames at 480p", 10, (480, 854)), ("48 frames at 1080p", 48, FULL_HD)):
-        common = {"input": bench.clip("bear", frames, size), "cache": False}
-        box = {"seeder": "prompt", "seeder.box": [round(side * size[0] / 480) for side in (110, 100, 530, 420)]}
-        bench.infer(common | box | {"end": 1})
-        mask = next(bench.work.glob("run/masks/*/*.png")).replace(bench.work / "mask.png")
-        given, cheap = (
-            {"seeder": "mask", "seeder.path": mask},
-            {"tracker.size": 64, "tracker.interval": 8, "tracker.agreement": 0},
-        )
-        variants = {
-            "seeder=keyframes": (cheap, ["seed"]),
-            "seeder=sps": (cheap | {"seeder": "sps", "seeder.exemplars": bench.banks / "cow.npz"}, ["seed"]),
-            "seeder=motion": (cheap | {"seeder": "motion"}, ["seed"]),
-            "seeder=prompt": (cheap | box, ["seed"]),
-            "tracker=memory": (given, ["track", "carry"]),
-            "tracker=objectness": (given | {"tracker": "objectness"}, ["track"]),
-        }
-        seconds = {
-            name: frames * seconds_a_frame(bench.infer(common | settings), *stages)
-            for name, (settings, stages) in variants.items()
-        }
-        seconds["crf=true"] = frames * seconds_a_frame(bench.infer(common | given | {"crf": True}), "crf")
-        seconds |= _export_seconds(bench, common | given)
-        for name, spent in seconds.items():
-            rows.setdefault(f"`{name}`", {})[f"{label}, s"] = f"{spent:.2f}"
+    """The seconds of the stage that each feature takes, which is the same from a command and from Python."""
+    rows: dict[str, dict[str, float]] = {}
+    for label, path in _inputs(bench).items():
+        for name, seconds in chain(_seeder_seconds(bench, path), _later_seconds(bench, path)):
+            rows.setdefault(f"`{name}`", {})[label] = seconds
     return [{"Feature": name, **cells} for name, cells in rows.items()]
 
 
-def _export_seconds(bench: Bench, settings: dict) -> dict[str, float]:
-    """Each is added to a finished run."""
-    bench.infer(settings | {"export": "mattes"})
-    seconds = {}
+def _seeder_seconds(bench: Bench, path: Path) -> Iterator[tuple[str, float]]:
+    options = {
+        "keyframes": {},
+        "sps": {"seeder.exemplars": bench.banks / "cow.npz"},
+        "motion": {},
+        "prompt": {"seeder.box": [110, 100, 300, 280]},
+    }
+    videos, hardware = find_videos(path), Hardware.on(pick_device())
+    for name, settings in options.items():
+        segmenter = build_segmenter(compose("infer", {"seeder": name, **settings}))
+        for video in videos:
+            segmenter.check(video)
+        segmenter.seeder.load(hardware)
+        began = time.perf_counter()
+        for video in videos:
+            list(segmenter.seeder.seeds(video))
+        yield f"seeder={name}", time.perf_counter() - began
+
+
+def _later_seconds(bench: Bench, path: Path) -> Iterator[tuple[str, float]]:
+    """The trackers and the CRF from the default seeds, then each export added to the finished run."""
+    yield "tracker=objectness", _spent(bench.infer({"input": path, "tracker": "objectness"}))["track"]
+    job = {"input": path, "crf": True}
+    spent = _spent(bench.infer(job | {"export": "mattes"}))
+    yield "tracker=memory", spent["track"] + spent["carry"]
+    yield "crf=true", spent["crf"]
     for name in ("overlay", "cutout", "coco", "youtube_vis", "report"):
         began = time.perf_counter()
-        bench.infer(settings | {"export": name, "cache": True}, fresh=False)
-        seconds[f"export={name}"] = time.perf_counter() - began
-    return seconds
+        bench.infer(job | {"export": name}, fresh=False)
+        yield f"export={name}", time.perf_counter() - began
 
 
 @table
 def commands(bench: Bench) -> Rows:
-    """The others, each as a whole process."""
+    """The others, each as a whole process: the median of three runs."""
     voc, truth = bench.data / "VOCdevkit", bench.data / "DAVIS/Annotations/480p"
     training = {
         "experiment": "pascal_small",
@@ -105,8 +115,9 @@ def commands(bench: Bench) -> Rows:
         "`vos exemplars`, VOC's dogs": ["exemplars", *as_overrides({"input": voc, "categories": ["dog"]})],
         "`vos train experiment=pascal_small`, 20 steps": ["train", *as_overrides(training)],
     }
-    rows = []
-    for name, words in jobs.items():
-        line = "-c", "from vos.cli import main; main()", *words, f"output={bench.fresh('run')}"
-        rows.append({"Command": name, "Seconds": bench.command(*line, code=int("error" in name)).seconds})
-    return rows
+
+    def seconds(name: str) -> float:
+        line = "-c", "from vos.cli import main; main()", *jobs[name], f"output={bench.fresh('run')}"
+        return bench.command(*line, code=int("error" in name)).seconds
+
+    return [{"Command": name, "Seconds": statistics.median(map(seconds, [name] * 3))} for name in jobs]

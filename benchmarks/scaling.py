@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import statistics
 import sys
 import time
 from pathlib import Path
@@ -79,8 +80,18 @@ def sweep_overhead(bench: Bench) -> Rows:
 
 @table
 def processes(bench: Bench) -> Rows:
-    rows = []
-    for count in (1, 2):
+    """Three runs of each, in turn, because shared cores change their pace from minute to minute."""
+    seconds, scores = {1: [], 2: []}, {}
+    for count in [*seconds] * 3:
         result, usage = bench.job(bench.davis | {"trainer.accelerator": "cpu", "trainer.devices": count}, threads=1)
-        rows.append({"Single-thread processes": count, "J&F": f"{result['J&F']:.4f}", "Seconds": usage.seconds})
-    return [row | {"Speed-up": f"{rows[0]['Seconds'] / row['Seconds']:.2f}"} for row in rows]
+        seconds[count].append(usage.seconds)
+        scores[count] = result["J&F"]
+    return [
+        {
+            "Single-thread processes": count,
+            "J&F": f"{scores[count]:.4f}",
+            "Seconds": ", ".join(f"{run:.1f}" for run in runs),
+            "Speed-up of the median": f"{statistics.median(seconds[1]) / statistics.median(runs):.2f}",
+        }
+        for count, runs in seconds.items()
+    ]
