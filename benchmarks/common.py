@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 import timeit
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import cycle, islice
@@ -153,13 +154,12 @@ def median_seconds(action: Callable[[], object], repeats: int) -> float:
     return statistics.median(timeit.repeat(action, number=1, repeat=repeats))
 
 
+def stage_seconds(result: dict[str, Any]) -> Counter:
+    """Each stage's time, over all the job's videos."""
+    return sum((Counter(video["seconds"]) for video in result["summary"].values()), Counter())
+
+
 def seconds_a_frame(result: dict[str, Any], *stages: str) -> float:
     """The time of these stages; by default of the whole job, without loading models or scoring."""
-    videos = result["summary"].values()
-    seconds = (
-        spent
-        for video in videos
-        for stage, spent in video["seconds"].items()
-        if (stage in stages if stages else stage not in {"load", "score"})
-    )
-    return sum(seconds) / sum(video["frames"] for video in videos)
+    spent, frames = stage_seconds(result), sum(video["frames"] for video in result["summary"].values())
+    return sum(spent[stage] for stage in stages or spent.keys() - {"load", "score"}) / frames

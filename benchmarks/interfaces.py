@@ -2,12 +2,11 @@
 
 import statistics
 import time
-from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice, product
 from pathlib import Path
 
-from benchmarks.common import Bench, Rows, encode, table
+from benchmarks.common import Bench, Rows, encode, stage_seconds, table
 from vos.config import as_overrides, build_segmenter, compose
 from vos.hardware import Hardware, pick_device
 from vos.video.folder import FrameFolder
@@ -37,16 +36,12 @@ def _inputs(bench: Bench) -> dict[str, Path]:
     }
 
 
-def _spent(result: dict) -> Counter:
-    return sum((Counter(video["seconds"]) for video in result["summary"].values()), Counter())
-
-
 @table
 def interfaces(bench: Bench) -> Rows:
     rows = []
     for name, path in _inputs(bench).items():
         result, usage = bench.job({"input": path, "export": "overlay"}, program=("-m", "benchmarks.watched"))
-        spent = _spent(result)
+        spent = stage_seconds(result)
         parts = {"Networks": spent["networks"], "Flow": spent["carry"], "Decoding": spent["decode"]}
         parts |= {"Overlay": spent["export"], "Start-up": usage.seconds - spent.total() + spent["load"]}
         parts["The rest"] = usage.seconds - sum(parts.values())
@@ -58,7 +53,7 @@ def interfaces(bench: Bench) -> Rows:
 
 @table
 def features(bench: Bench) -> Rows:
-    """The seconds of the stage that each feature takes, which is the same from a command and from Python."""
+    """The seconds of the stage that each feature takes."""
     rows: dict[str, dict[str, float]] = {}
     for label, path in _inputs(bench).items():
         for name, seconds in chain(_seeder_seconds(bench, path), _later_seconds(bench, path)):
@@ -87,9 +82,9 @@ def _seeder_seconds(bench: Bench, path: Path) -> Iterator[tuple[str, float]]:
 
 def _later_seconds(bench: Bench, path: Path) -> Iterator[tuple[str, float]]:
     """The trackers and the CRF from the default seeds, then each export added to the finished run."""
-    yield "tracker=objectness", _spent(bench.infer({"input": path, "tracker": "objectness"}))["track"]
+    yield "tracker=objectness", stage_seconds(bench.infer({"input": path, "tracker": "objectness"}))["track"]
     job = {"input": path, "crf": True}
-    spent = _spent(bench.infer(job | {"export": "mattes"}))
+    spent = stage_seconds(bench.infer(job | {"export": "mattes"}))
     yield "tracker=memory", spent["track"] + spent["carry"]
     yield "crf=true", spent["crf"]
     for name in ("overlay", "cutout", "coco", "youtube_vis", "report"):
