@@ -5,8 +5,8 @@ import numpy as np
 from benchmarks import stock
 from benchmarks.common import Bench, Rows, scores, table
 from vos.config import build, compose
+from vos.pixels.geometry import resize
 from vos.video.base import Selection
-from vos.video.geometry import resize
 
 PRESETS = {f"`preset={name}`": {"preset": name} for name in ("fast", "balanced", "best")}
 

@@ -23,9 +23,9 @@ import numpy as np
 from vos.cli import infer
 from vos.config import as_overrides, build, compose
 from vos.files import read_json
+from vos.pixels.geometry import Size, resize
 from vos.video.base import Video
 from vos.video.folder import FrameFolder
-from vos.video.geometry import Size, resize
 
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "demo/bunny.mp4"

@@ -13,11 +13,11 @@ from tests.untrained import save_untrained
 from vos.config import compose
 from vos.hardware import Hardware
 from vos.objectness.network import Architecture, ObjectnessNetwork
+from vos.pixels.geometry import resize
 from vos.sam import replay
 from vos.sam.memory import MOST_POINTERS, Recall, load_recall
 from vos.tracking.crf import DenseCrf
 from vos.video.file import VideoFile
-from vos.video.geometry import resize
 from vos.video.masks import write_mask
 
 

@@ -11,10 +11,10 @@ from tests.scenes import Studio
 from vos.config import build, compose
 from vos.hardware import Hardware
 from vos.objectness.network import STRIDE, pixel_features
+from vos.pixels.geometry import box_of
+from vos.pixels.window import Window
 from vos.tracking.base import Estimate, Track
 from vos.tracking.memory import Look, MemoryTrack, MemoryTracker
-from vos.video.geometry import box_of
-from vos.video.window import Window
 
 
 class TrackerWithHead(MemoryTracker):

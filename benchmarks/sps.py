@@ -9,7 +9,7 @@ from benchmarks.common import Bench, Rows, scores, seconds_a_frame, table
 from vos.config import build, compose
 from vos.datasets.voc import labelled_photos
 from vos.hardware import Hardware, pick_device
-from vos.video.geometry import iou
+from vos.pixels.geometry import iou
 from vos.video.masks import read_mask
 
 STAGES = "flow", "features", "proposals", "matching", "selection", "voting"

@@ -11,9 +11,9 @@ import torch
 
 from benchmarks.common import DEMO, Bench
 from vos.hardware import Hardware, keep_freed_memory, normalise, pick_device
+from vos.pixels.geometry import resize
 from vos.pretrained import load_transformer
 from vos.video.file import VideoFile
-from vos.video.geometry import resize
 
 NAME = "facebook/sam2.1-hiera-tiny"
 # Its memory holds seven frames, and 16 small summaries. A GPU plans its attention anew for each count of those.

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from vos.video.geometry import box_of, resize, resize_labels, scaled
+from vos.pixels.geometry import box_of, resize, resize_labels, scaled
 from vos.video.images import read_image
 from vos.video.masks import read_mask
 

@@ -38,8 +38,8 @@ def test_the_python_examples_print_masks_and_no_library_warnings(monkeypatch, ca
 def test_imports_point_down_the_architecture_table():
     rows = re.findall(r"^\| (`\w+(?:/|\.py)`.*?) \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
     order = re.findall(r"`(\w+)", " ".join(rows))
-    for path in (ROOT / "vos").glob("*/*.py"):
-        above = order[: order.index(path.parent.name)]
+    for path in set((ROOT / "vos").rglob("*.py")) - {ROOT / "vos/__init__.py"}:
+        above = order[: order.index(path.relative_to(ROOT / "vos").parts[0].removesuffix(".py"))]
         assert not set(re.findall(r"from vos\.(\w+)", path.read_text())) & set(above), path
 
 

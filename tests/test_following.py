@@ -11,6 +11,9 @@ from hypothesis import strategies as st
 
 from tests.clips import RedTracker, red_square, texture
 from vos.api import Frame, _in_order
+from vos.pixels.cuts import with_cuts
+from vos.pixels.geometry import box_of, iou
+from vos.pixels.window import Window
 from vos.sam.memory import Reading
 from vos.seeding.base import Seed
 from vos.tracking.base import Estimate, Track, Tracker
@@ -20,9 +23,6 @@ from vos.tracking.follow import follow
 from vos.tracking.memory import Look, MemoryTrack, MemoryTracker
 from vos.tracking.refinement import refined
 from vos.video.arrays import ArrayVideo
-from vos.video.cuts import with_cuts
-from vos.video.geometry import box_of, iou
-from vos.video.window import Window
 
 FRAMES, MASKS = red_square(20)
 SIZE = 48, 64

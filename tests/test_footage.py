@@ -14,11 +14,11 @@ from tests.scenes import SIZE, Studio
 from vos.config import build, compose
 from vos.hardware import Hardware, pick_device
 from vos.metrics.frames import region_and_contour
+from vos.pixels.geometry import box_of, grow, iou
 from vos.seeding.base import Seed
 from vos.tracking.follow import follow
 from vos.tracking.memory import MemoryTrack
 from vos.video.arrays import LOOK_AHEAD, ArrayVideo
-from vos.video.geometry import box_of, grow, iou
 from vos.video.masks import read_mask
 
 FAST = {"preset": "fast"}

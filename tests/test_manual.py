@@ -11,7 +11,7 @@ from PIL import Image
 
 from tests.clips import encode
 from tests.test_docs import blocks
-from vos.video.geometry import resize
+from vos.pixels.geometry import resize
 
 PAGES = ["../README.md", "inference.md", "training.md", "sweeps.md", "datasets.md"]
 COMMAND = re.compile(r"^(?:python (\w+)\.py|vos (\w+)) (.*)", re.MULTILINE)

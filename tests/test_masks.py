@@ -8,9 +8,9 @@ from PIL import Image
 
 from tests.clips import texture
 from vos.errors import VosError
-from vos.video.geometry import iou, resize
+from vos.pixels.geometry import iou, resize
+from vos.pixels.prediction import Prediction
 from vos.video.masks import PALETTE, VOID, object_ids, read_mask, write_mask
-from vos.video.prediction import Prediction
 
 DISC = cv2.circle(np.zeros((120, 160), np.uint8), (50, 60), 30, 1, -1)
 TWO = cv2.rectangle(DISC.copy(), (100, 20), (140, 90), 2, -1)

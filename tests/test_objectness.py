@@ -10,8 +10,8 @@ from vos.objectness.adaptation import Learner, Schedule, core, online_labels
 from vos.objectness.dreaming import Dreamer
 from vos.objectness.loss import bootstrapped_cross_entropy
 from vos.objectness.views import GAMMA_RANGE, View
+from vos.pixels.geometry import iou, resize
 from vos.tracking.crf import DenseCrf
-from vos.video.geometry import iou, resize
 from vos.video.masks import VOID
 
 seeds = st.integers(0, 10_000)

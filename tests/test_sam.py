@@ -6,12 +6,12 @@ import torch
 from transformers import AutoModelForObjectDetection, Sam2VideoModel
 
 from vos.hardware import Hardware, normalise
+from vos.pixels.geometry import resize
 from vos.pretrained import load_transformer
 from vos.sam.encoder import attend
 from vos.sam.memory import Recall
 from vos.sam.model import Sam, box_prompts
 from vos.seeding.instances import Detector
-from vos.video.geometry import resize
 
 NAME, SIDE = "facebook/sam2.1-hiera-tiny", 256
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
 
+from vos.pixels.geometry import iou
 from vos.seeding.outline import Outline, _holds
 from vos.seeding.scores import Motion
 from vos.seeding.trial import overlap
-from vos.video.geometry import iou
 
 MASKS = arrays(bool, (4, 5))
 BODY, BESIDE = np.zeros((2, 60, 80), bool)

@@ -13,9 +13,9 @@ from tests.clips import masks_in, save_frames
 from tests.scenes import Studio
 from vos.config import build, compose
 from vos.datasets.voc import labelled_photos
+from vos.pixels.geometry import iou
 from vos.sps.bank import Bank
 from vos.sps.discovery import BankBuilder
-from vos.video.geometry import iou
 
 
 @pytest.fixture(scope="module")

@@ -16,8 +16,8 @@ from vos import pretrained
 from vos.datasets.folder import Folder
 from vos.objectness.checkpoint import description, load_network
 from vos.objectness.network import Architecture, ObjectnessNetwork
+from vos.pixels.geometry import iou
 from vos.training.data import Examples, Keys
-from vos.video.geometry import iou
 
 FRAMES, MASKS = red_square(10)
 SMALL = "model=resnet18", "loader.crop=48", "loader.batch_size=3", "trainer.log_every_n_steps=1"

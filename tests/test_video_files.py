@@ -10,10 +10,10 @@ from PIL import Image
 
 from tests.clips import encode, number_of, numbered, save_frames, texture
 from vos.errors import VosError
+from vos.exports.encoding import write_video
 from vos.video import base
 from vos.video.arrays import ArrayVideo
 from vos.video.base import Selection
-from vos.video.encoding import write_video
 from vos.video.file import VideoFile
 from vos.video.folder import FrameFolder
 from vos.video.images import read_image

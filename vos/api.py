@@ -15,10 +15,10 @@ import numpy as np
 from vos.errors import require
 
 if TYPE_CHECKING:
+    from vos.pixels.prediction import Prediction
+    from vos.runs.segmenter import Segmenter
     from vos.seeding.base import Seed
-    from vos.segmenter import Segmenter
     from vos.video.base import Video
-    from vos.video.prediction import Prediction
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from vos.files import change_digest, digest
 from vos.video.base import Selection
 
 if TYPE_CHECKING:
-    from vos.segmenter import Segmenter
+    from vos.runs.segmenter import Segmenter
 
 PACKAGE = Path(__file__).parent
 # Inside the package in a wheel; beside it in a clone.
@@ -169,8 +169,8 @@ def selection_of(config: DictConfig) -> Selection:
 
 
 def build_segmenter(config: DictConfig) -> "Segmenter":
-    from vos.seeding.cache import SeedCache
-    from vos.segmenter import Segmenter
+    from vos.runs.seed_cache import SeedCache
+    from vos.runs.segmenter import Segmenter
     from vos.tracking.refinement import refined
 
     seeder = build(config.seeder)

@@ -1,2 +1,2 @@
 coco:
-  _target_: vos.video.annotations.CocoJson
+  _target_: vos.exports.annotations.CocoJson

@@ -1,2 +1,2 @@
 cutout:
-  _target_: vos.video.exports.Cutout
+  _target_: vos.exports.cutout.Cutout

@@ -1,2 +1,2 @@
 overlay:
-  _target_: vos.video.exports.Overlay
+  _target_: vos.exports.overlay.Overlay

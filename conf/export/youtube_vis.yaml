@@ -1,2 +1,2 @@
 youtube_vis:
-  _target_: vos.video.annotations.YouTubeVisJson
+  _target_: vos.exports.annotations.YouTubeVisJson

@@ -14,7 +14,7 @@ from vos.errors import VosError, require
 from vos.reporting.dashboard import Dashboard
 from vos.reporting.tables import write_csv
 from vos.reporting.terminal import numbers_of
-from vos.results import DONE, FAILED, INCOMPLETE, Record, RunFolder
+from vos.runs.folder import DONE, FAILED, INCOMPLETE, Record, RunFolder
 from vos.video.base import Video
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ def main(config: DictConfig, output: Path) -> float:
     if len(videos) == 1:
         segmenter.check(videos[0])
 
-    from vos.pipeline import Pipeline
+    from vos.runs.pipeline import Pipeline
 
     pipeline = Pipeline(segmenter, videos, folder, benchmark, config.trainer.precision)
     quiet = {"logger": False, "enable_progress_bar": False, "enable_checkpointing": False}

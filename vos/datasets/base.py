@@ -10,9 +10,9 @@ import numpy as np
 from vos.datasets.examples import Example, MaskFile
 from vos.errors import VosError, require
 from vos.metrics.frames import region_and_contour, summarise
+from vos.pixels.geometry import resize_labels
 from vos.video.base import Video
 from vos.video.folder import FrameFolder
-from vos.video.geometry import resize_labels
 from vos.video.inputs import find_videos
 from vos.video.masks import VOID, read_mask
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from vos.metrics.pooled import harmonic_mean
-from vos.video.geometry import box_of, disk, iou
+from vos.pixels.geometry import box_of, disk, iou
 
 TOLERANCE = 0.008  # of the image's diagonal
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from vos.errors import require, require_count
 from vos.hardware import Hardware
 from vos.objectness.loss import bootstrapped_cross_entropy
-from vos.video.geometry import distance_to
+from vos.pixels.geometry import distance_to
 from vos.video.masks import VOID
 
 Sampler = Callable[[], tuple[Tensor, Tensor]]

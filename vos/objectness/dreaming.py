@@ -5,7 +5,7 @@ import numpy as np
 import torch
 from kornia.geometry.transform import get_tps_transform, warp_points_tps
 
-from vos.video.geometry import box_of, fit, grow, resize, resize_labels, size_of
+from vos.pixels.geometry import box_of, fit, grow, resize, resize_labels, size_of
 
 HOLE_MARGIN = 7
 INPAINT_SIDE = 320

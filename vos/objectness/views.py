@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from vos.video.geometry import Size, resize, resize_labels, scaled, size_of
+from vos.pixels.geometry import Size, resize, resize_labels, scaled, size_of
 
 
 def _gamma(z: float) -> float:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from vos.results import Record
+from vos.pixels.geometry import fit, resize, resize_labels
+from vos.runs.folder import Record
 from vos.video.base import Video
-from vos.video.geometry import fit, resize, resize_labels
 from vos.video.masks import read_mask
 
 SIDE = 640

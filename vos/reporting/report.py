@@ -9,14 +9,15 @@ from typing import Any
 import jinja2
 from PIL import Image
 
+from vos.exports.base import Export, stored
+from vos.exports.encoding import PREVIEW, write_video
+from vos.exports.overlay import draw
 from vos.files import read_json, write_text
+from vos.pixels.geometry import fit, resize, resize_labels
 from vos.reporting.pictures import SIDE, Picture, least_confident, pictures
 from vos.reporting.terminal import numbers_of
-from vos.results import Record
+from vos.runs.folder import Record
 from vos.video.base import Video
-from vos.video.encoding import PREVIEW, write_video
-from vos.video.exports import Export, draw, stored
-from vos.video.geometry import fit, resize, resize_labels
 
 WORTH_CHECKING = 4
 MOST_SEEDS = 4

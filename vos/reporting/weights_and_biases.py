@@ -15,12 +15,12 @@ import numpy as np
 from vos.datasets.base import Benchmark
 from vos.errors import VosError, first_line
 from vos.files import read_json, write_json
+from vos.pixels.geometry import resize_labels, size_of
 from vos.reporting.dashboard import Dashboard, Job
 from vos.reporting.pictures import least_confident, pictures
 from vos.reporting.tables import Rows, columns_of
-from vos.results import Record
+from vos.runs.folder import Record
 from vos.video.base import Video
-from vos.video.geometry import resize_labels, size_of
 from vos.video.masks import VOID, object_ids
 
 log = logging.getLogger(__name__)

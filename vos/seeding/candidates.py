@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vos.pixels.geometry import middles, resize
 from vos.sam.model import Sam
 from vos.seeding.grouping import Group, grown
 from vos.seeding.instances import Detector
 from vos.seeding.proposals import CENTRAL_POINTS, Part, Scene, distinct
 from vos.seeding.scores import Motion
-from vos.video.geometry import middles, resize
 
 AT_REST = 0.05  # what standing still is worth, against 1 for moving clearly
 MOVES = 0.15

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from vos.pixels.geometry import grow
 from vos.seeding.proposals import Part, Scene
 from vos.seeding.scores import NOISE, Motion
-from vos.video.geometry import grow
 
 TOUCH = 2  # cells of the grid
 TOGETHER = 0.5  # how far two parts' flow may differ where they meet, as a share of their speed

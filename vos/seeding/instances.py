@@ -14,9 +14,9 @@ from torchvision.ops import box_convert, nms
 
 from vos.errors import VosError, first_line
 from vos.hardware import Hardware, normalise
+from vos.pixels.geometry import resize, scaled, size_of
 from vos.pretrained import load_transformer
 from vos.sam.model import box_prompts, load_sam, require_side
-from vos.video.geometry import resize, scaled, size_of
 
 
 def _fold_norms(model: Any) -> None:

@@ -6,6 +6,8 @@ import numpy as np
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
+from vos.pixels.flow import Flow
+from vos.pixels.geometry import fit, resize, spread
 from vos.sam.memory import load_recall
 from vos.sam.model import load_sam, require_side
 from vos.seeding.base import Seed, Seeder
@@ -16,8 +18,6 @@ from vos.seeding.scores import NOISE, Motion
 from vos.seeding.selection import UNSET, Selection
 from vos.seeding.trial import CONFIRMED, Trial
 from vos.video.base import Video
-from vos.video.flow import Flow
-from vos.video.geometry import fit, resize, spread
 from vos.video.masks import MAX_OBJECTS
 
 SLOW = 6 * NOISE

@@ -7,11 +7,11 @@ import numpy as np
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
+from vos.pixels.flow import Flow, magnitude, without_camera
+from vos.pixels.geometry import grow, iou
 from vos.seeding.base import Seed, Seeder
 from vos.seeding.instances import Instances
 from vos.video.base import Video
-from vos.video.flow import Flow, magnitude, without_camera
-from vos.video.geometry import grow, iou
 
 STILL = 0.25  # pixels; below this, flow is compression noise
 GAP = 0.01  # of the frame's longer side

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vos.pixels.geometry import box_of, grow, iou, resize, resize_labels, size_of
+from vos.pixels.window import Window
 from vos.sam.model import box_prompts
 from vos.seeding.candidates import Keyframe
 from vos.seeding.grouping import Group
 from vos.seeding.proposals import SOLID, solidity
-from vos.video.geometry import box_of, grow, iou, resize, resize_labels, size_of
-from vos.video.window import Window
 
 MARGIN = 0.3
 SEAM = 0.01  # of the window

@@ -9,14 +9,14 @@ from torchvision.ops import box_iou
 
 from vos.errors import VosError, require
 from vos.hardware import Hardware
+from vos.pixels.geometry import box_of, size_of
+from vos.pixels.prediction import Prediction
+from vos.pixels.window import Window
 from vos.sam.model import INSIDE, OUTSIDE, Sam, box_prompts, load_sam, require_side
 from vos.seeding.base import Seed, Seeder
 from vos.seeding.proposals import solidity
 from vos.video.base import Video
-from vos.video.geometry import box_of, size_of
 from vos.video.masks import MAX_OBJECTS
-from vos.video.prediction import Prediction
-from vos.video.window import Window
 
 MARGIN = 0.3
 BOX_SLACK = 0.05  # of the frame: boxes drawn by hand often spill over its edge

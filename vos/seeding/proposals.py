@@ -6,10 +6,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from vos.pixels.geometry import Box, Size, box_of, distance_to, iou, resize, size_of
 from vos.sam.encoder import Encoding
 from vos.sam.model import INSIDE, Sam, box_prompts
 from vos.seeding.scores import Motion
-from vos.video.geometry import Box, Size, box_of, distance_to, iou, resize, size_of
 
 MOST_DETECTED = 8
 MOST_BLOBS = 2

@@ -6,8 +6,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from vos.video.flow import Flow, magnitude, pixel_grid, without_camera
-from vos.video.geometry import Size, distance_to, fit, resize, size_of
+from vos.pixels.flow import Flow, magnitude, pixel_grid, without_camera
+from vos.pixels.geometry import Size, distance_to, fit, resize, size_of
 
 FLOW_SIDE = 854
 GRID_SIDE = 320

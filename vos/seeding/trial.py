@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vos.pixels.geometry import resize, size_of
 from vos.sam.memory import SEED_AGE, Recall
 from vos.seeding.candidates import Candidate, Keyframe, Picks
-from vos.video.geometry import resize, size_of
 
 TWIN = 0.8  # similarity of looks
 CONFIRMED = 0.6

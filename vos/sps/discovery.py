@@ -9,6 +9,7 @@ import torch
 
 from vos.errors import VosError, require, require_count
 from vos.hardware import Hardware
+from vos.pixels.geometry import fit, middles, resize, size_of
 from vos.progress import progress
 from vos.sps.bank import Bank
 from vos.sps.codes import Coder
@@ -17,7 +18,6 @@ from vos.sps.matching import Coded, References
 from vos.sps.ranking import manifold_rank, representation
 from vos.sps.regions import propose
 from vos.sps.salient import Classifier, Salient
-from vos.video.geometry import fit, middles, resize, size_of
 from vos.video.images import read_image
 
 log = logging.getLogger(__name__)

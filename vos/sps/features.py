@@ -11,7 +11,7 @@ from torch import Tensor
 from vos.errors import require
 from vos.hardware import Hardware
 from vos.objectness.backbones import BACKBONES
-from vos.video.geometry import Size, resize, scaled, size_of
+from vos.pixels.geometry import Size, resize, scaled, size_of
 
 
 def pool(features: Tensor, boxes: Tensor, cells: int) -> Tensor:

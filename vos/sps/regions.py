@@ -10,7 +10,7 @@ import torch
 from scipy import ndimage, sparse
 from torch import Tensor
 
-from vos.video.geometry import size_of
+from vos.pixels.geometry import size_of
 
 COLOUR_WEIGHT = 1 / 150  # Lab levels against unit feature vectors
 SMALLEST, LARGEST = 0.003, 0.9  # of the image

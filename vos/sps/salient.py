@@ -6,11 +6,11 @@ import numpy as np
 import torch
 
 from vos.hardware import Hardware, normalise
+from vos.pixels.geometry import resize, size_of
 from vos.pretrained import load_timm
 from vos.seeding.instances import Detector
 from vos.sps.features import Pyramid
 from vos.sps.regions import propose
-from vos.video.geometry import resize, size_of
 
 MOST = 30
 SMALLEST = 0.01  # of the photo's area

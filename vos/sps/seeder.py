@@ -8,6 +8,8 @@ import numpy as np
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
+from vos.pixels.flow import Flow, without_camera
+from vos.pixels.geometry import fit, resize, spread
 from vos.seeding.base import Seed, Seeder
 from vos.seeding.selection import Selection, box_overlaps, containment, region_votes
 from vos.sps import voting
@@ -18,8 +20,6 @@ from vos.sps.matching import Coded, Matcher, References, placement, similarity
 from vos.sps.regions import Regions, principal, propose
 from vos.timing import stage
 from vos.video.base import Video
-from vos.video.flow import Flow, without_camera
-from vos.video.geometry import fit, resize, spread
 
 SIDE = 640
 SUPERPIXELS, REGIONS = 1800, 600

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from vos.pixels.flow import InverseSearchFlow
+from vos.pixels.geometry import Box, box_of, hull, iou, resize, scaled, size_of
+from vos.pixels.window import Window
 from vos.tracking.base import Estimate
-from vos.video.flow import InverseSearchFlow
-from vos.video.geometry import Box, box_of, hull, iou, resize, scaled, size_of
-from vos.video.window import Window
 
 FLOW_PIXELS = 160 * 160
 MARGIN = 0.1

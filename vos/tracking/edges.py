@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from vos.video.flow import grey
+from vos.pixels.flow import grey
 
 FLAT = 16  # the variance of grey levels below which a patch has no edge to follow
 REACH = 0.6  # cells of the coarse mask

@@ -6,14 +6,14 @@ from itertools import chain, count
 
 import numpy as np
 
+from vos.pixels.cuts import with_cuts
+from vos.pixels.geometry import iou, resize_labels, size_of
+from vos.pixels.prediction import Prediction
 from vos.seeding.base import Seed
 from vos.timing import staged
 from vos.tracking.base import Track, Tracker
 from vos.video.base import Video
-from vos.video.cuts import with_cuts
-from vos.video.geometry import iou, resize_labels, size_of
 from vos.video.masks import object_ids
-from vos.video.prediction import Prediction
 
 OUTVOTED = 0.3  # IoU below which a track has lost the object that a keyframe shows
 SKETCH = 36, 64

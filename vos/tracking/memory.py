@@ -9,6 +9,8 @@ from torch import Tensor
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
+from vos.pixels.geometry import Box, box_of, hull, size_of
+from vos.pixels.window import Window
 from vos.sam.encoder import Encoding
 from vos.sam.memory import MOST_POINTERS, OLDEST, SEED_AGE, Memory, Reading, load_recall
 from vos.sam.model import load_sam, require_side
@@ -16,8 +18,6 @@ from vos.timing import stage
 from vos.tracking.base import Estimate, Track, Tracker
 from vos.tracking.carry import Still, fill
 from vos.tracking.edges import snapped
-from vos.video.geometry import Box, box_of, hull, size_of
-from vos.video.window import Window
 
 TRUSTED = 0.5  # SAM's own IoU estimate; worse masks are not remembered
 PATIENCE = 2  # looks without the object before the whole frame is searched

@@ -16,12 +16,12 @@ from vos.objectness.adaptation import Learner, Sampler, Schedule, core, online_l
 from vos.objectness.checkpoint import load_network, read_checkpoint
 from vos.objectness.dreaming import Dreamer
 from vos.objectness.network import STRIDE, Architecture, ObjectnessNetwork, PixelHead, pixel_features
+from vos.pixels.geometry import box_of, distance_to, resize, size_of
+from vos.pixels.window import Window
 from vos.sam.encoder import Encoding
 from vos.sam.model import box_prompts, load_sam, require_side
 from vos.tracking.base import Estimate, Track, Tracker, certainty
-from vos.video.geometry import box_of, distance_to, resize, size_of
 from vos.video.masks import VOID
-from vos.video.window import Window
 
 PIXELS_A_STEP = 1024
 RECENT_FRAMES = 4

@@ -17,9 +17,9 @@ from vos.objectness.adaptation import Learner, Sampler, Schedule, core, online_l
 from vos.objectness.checkpoint import load_network, read_checkpoint
 from vos.objectness.dreaming import Dreamer
 from vos.objectness.views import View
+from vos.pixels.geometry import Size, resize, size_of, with_short_side
 from vos.tracking.base import Estimate, Track, Tracker, certainty
 from vos.video.base import Video
-from vos.video.geometry import Size, resize, size_of, with_short_side
 
 log = logging.getLogger(__name__)
 REFERENCE_SIDE = 480

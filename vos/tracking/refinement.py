@@ -6,11 +6,11 @@ import torch
 from vos.errors import require, require_count
 from vos.hardware import Hardware
 from vos.objectness.views import View
+from vos.pixels.geometry import size_of
 from vos.timing import stage
 from vos.tracking.base import Estimate, Track, Tracker
 from vos.tracking.crf import DenseCrf
 from vos.video.base import Video
-from vos.video.geometry import size_of
 
 
 def refined(tracker: Tracker, views: int, crf: bool) -> Tracker:

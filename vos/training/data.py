@@ -14,7 +14,7 @@ from torch.utils.data import DataLoader, Dataset, Sampler
 from vos.datasets.examples import Example, Split
 from vos.errors import VosError, require_count
 from vos.objectness.views import GAMMA_RANGE, SCALE_RANGE
-from vos.video.geometry import resize, resize_labels, size_of, with_short_side
+from vos.pixels.geometry import resize, resize_labels, size_of, with_short_side
 from vos.video.masks import VOID
 
 Key = tuple[int, int, int]

@@ -1,1 +1,1 @@
-"""Frames and their flow in; masks, overlays and exports out. Nothing here needs PyTorch."""
+"""Frames and masks on disk."""

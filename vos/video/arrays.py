@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from vos.errors import require
+from vos.pixels.geometry import Size, size_of
 from vos.video.base import Selection, Video
-from vos.video.geometry import Size, size_of
 
 LOOK_AHEAD = 16
 

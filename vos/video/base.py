@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from vos.errors import require, require_count
-from vos.video.geometry import Size, fit, resize
+from vos.pixels.geometry import Size, fit, resize
 
 MAX_PIXELS = 8192 * 8192
 WORKING_SIDE = 1280

@@ -15,8 +15,8 @@ import numpy as np
 
 from vos.errors import VosError, require
 from vos.files import content_digest
+from vos.pixels.geometry import Size
 from vos.video.base import DEFAULT_RATE, Video, require_size
-from vos.video.geometry import Size
 
 # Containers round their durations, and some count the last frame's while others do not.
 DURATION_SLACK = 0.25

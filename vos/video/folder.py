@@ -9,8 +9,8 @@ import numpy as np
 
 from vos.errors import require
 from vos.files import content_digest, digest
+from vos.pixels.geometry import Size, size_of
 from vos.video.base import Video
-from vos.video.geometry import Size, size_of
 from vos.video.images import images_in, read_image
 
 

@@ -1,1 +1,1 @@
-_target_: vos.video.flow.CoarseToFineFlow
+_target_: vos.pixels.flow.CoarseToFineFlow

@@ -1,1 +1,1 @@
-_target_: vos.video.flow.InverseSearchFlow
+_target_: vos.pixels.flow.InverseSearchFlow

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from vos.video.geometry import Size, box_of, resize, resize_labels
+from vos.pixels.geometry import Size, box_of, resize, resize_labels
 
 
 @dataclass(frozen=True)

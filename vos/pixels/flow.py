@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from vos.video.geometry import resize, scaled, size_of
+from vos.pixels.geometry import resize, scaled, size_of
 
 Flow = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """Two uint8 RGB frames [H, W, 3] to the (x, y) displacement of each pixel of the first, float32 [H, W, 2]."""

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 
 from vos.errors import ModelError, VosError, require_count
 from vos.hardware import Hardware, keep_freed_memory
+from vos.pixels.prediction import Prediction
+from vos.runs.seed_cache import SeedCache
 from vos.seeding.base import Seed, Seeder
-from vos.seeding.cache import SeedCache
 from vos.timing import stage, staged
 from vos.tracking.base import Tracker
 from vos.tracking.follow import follow
 from vos.video.base import Video
-from vos.video.prediction import Prediction
 
 
 class Segmenter:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from vos.video.geometry import Box, Size, resize
+from vos.pixels.geometry import Box, Size, resize
 
 MOST_STRETCH = 1.8  # a whole 16:9 frame is stretched about as much
 SMALLEST = 0.15  # of the frame's longer side; a closer look shows only blur

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from vos.errors import VosError, require
+from vos.exports.base import Export
 from vos.files import listing, read_json, write_json
 from vos.video.base import Video
-from vos.video.exports import Export
 
 FORMAT = 1
 DONE, NO_OBJECT, INCOMPLETE, FAILED, UNFINISHED = "done", "no object", "incomplete", "failed", "unfinished"

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PIL import Image
 
+from vos.pixels.prediction import Prediction
 from vos.video.base import Video
 from vos.video.masks import write_mask, write_png
-from vos.video.prediction import Prediction
 
 BACKLOG = 4
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as rle
 
+from vos.exports.base import Export, stored
 from vos.files import write_json
 from vos.video.base import Video
-from vos.video.exports import Export, stored
 from vos.video.folder import FrameFolder
 from vos.video.masks import object_ids
 

@@ -14,12 +14,12 @@ from vos.datasets.base import Benchmark
 from vos.errors import ModelError, VosError, first_line
 from vos.hardware import Hardware
 from vos.progress import progress
-from vos.results import DONE, FAILED, INCOMPLETE, NO_OBJECT, Record, RunFolder
+from vos.runs.folder import DONE, FAILED, INCOMPLETE, NO_OBJECT, Record, RunFolder
+from vos.runs.segmenter import Segmenter
+from vos.runs.writer import MaskWriter
 from vos.seeding.base import Seed
-from vos.segmenter import Segmenter
 from vos.timing import stage, timing
 from vos.video.base import Video, longest_first
-from vos.video.writer import MaskWriter
 
 log = logging.getLogger(__name__)
 

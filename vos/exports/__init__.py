@@ -1,0 +1,1 @@
+"""What is made from the masks of a finished run, one module a format."""

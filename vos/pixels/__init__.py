@@ -1,0 +1,1 @@
+"""Geometry, windows, optical flow and cuts: arrays in, arrays out."""

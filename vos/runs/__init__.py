@@ -1,0 +1,1 @@
+"""Running videos into a run folder."""
