@@ -20,5 +20,10 @@ def require_count(key: str, value: object, least: int = 1) -> None:
     require(whole, f"{key}={value!r} is not allowed: give a whole number of at least {least}.")
 
 
+def require_replaceable(free: object, overwrite: bool, obstacle: str) -> None:
+    """Results that are in the way are replaced only on request."""
+    require(free or overwrite, f"{obstacle}: choose another output=, or add overwrite=true to replace what is there.")
+
+
 def first_line(error: BaseException) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0]

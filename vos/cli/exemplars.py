@@ -5,7 +5,7 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from vos.config import build, plain
-from vos.errors import require
+from vos.errors import require, require_replaceable
 from vos.hardware import Hardware, keep_freed_memory, pick_device
 from vos.reporting.contact_sheet import write_contact_sheet
 from vos.sps.library import pick_category, sources_in
@@ -22,7 +22,7 @@ def main(config: DictConfig, output: Path) -> None:
     for category in categories:
         require(isinstance(sources[category], list), f"{sources[category]} is not a folder of photos: name one.")
         for path in (output / f"{category}.npz", output / f"{category}.png"):
-            require(config.overwrite or not path.exists(), f"{path} exists: change output=, or add overwrite=true.")
+            require_replaceable(not path.exists(), config.overwrite, f"{path} exists")
     builder = build(config.exemplars)
     keep_freed_memory()
     builder.load(Hardware.on(pick_device(config.trainer.accelerator), config.trainer.precision))

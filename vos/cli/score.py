@@ -9,7 +9,7 @@ from omegaconf import DictConfig
 
 from vos.config import build, selection_of
 from vos.datasets.base import Benchmark, Scores
-from vos.errors import require
+from vos.errors import require, require_replaceable
 from vos.files import read_json, write_json
 from vos.reporting.terminal import print_scores
 from vos.video.base import longest_first
@@ -42,7 +42,7 @@ def report_scores(benchmark: Benchmark, videos: dict[str, Scores], output: Path,
     metrics = benchmark.combine(videos) | {"videos": videos}
     print_scores(metrics)
     path = output / "metrics.json"
-    clash = not overwrite and path.exists() and read_json(path) != metrics
-    require(not clash, f"{path} holds other scores: choose another output=, or add overwrite=true to replace them.")
+    free = overwrite or not path.exists() or read_json(path) == metrics
+    require_replaceable(free, overwrite, f"{path} holds other scores")
     write_json(path, metrics)
     return metrics

@@ -10,7 +10,7 @@ from vos.cli.job import dashboard_for, describe_job, make_trainer
 from vos.cli.ranks import is_first_rank, watching_ranks
 from vos.config import build, compose, fingerprint, plain
 from vos.datasets.examples import Split
-from vos.errors import require, require_count
+from vos.errors import require, require_count, require_replaceable
 from vos.files import digest, write_json
 from vos.reporting.dashboard import Dashboard
 
@@ -64,11 +64,8 @@ def train(config: DictConfig, output: Path) -> float:
     start = Path(str(config.checkpoint)).resolve()
     require(start not in {best.resolve(), last.resolve()}, f"This run would replace {start}: choose another output=.")
     earlier = [] if config.overwrite else [read_checkpoint(path)["vos"] for path in (best, last) if path.exists()]
-    foreign = not config.overwrite and (output / "records").exists()
-    require(
-        not foreign and all(found.get("settings") == settings for found in earlier),
-        f"{output} holds a run with other settings: choose another output=, or add overwrite=true to replace it.",
-    )
+    ours = not (output / "records").exists() and all(found.get("settings") == settings for found in earlier)
+    require_replaceable(ours, config.overwrite, f"{output} holds a run with other settings")
     resumed = bool(earlier) and last.exists()
 
     pl.seed_everything(config.seed, verbose=False)

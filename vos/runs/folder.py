@@ -5,14 +5,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from vos.errors import VosError, require
+from vos.errors import VosError, require, require_replaceable
 from vos.exports.base import Export
 from vos.files import listing, read_json, write_json
 from vos.video.base import Video
 
 FORMAT = 1
 DONE, NO_OBJECT, INCOMPLETE, FAILED, UNFINISHED = "done", "no object", "incomplete", "failed", "unfinished"
-REMEDY = "choose another output=, or add overwrite=true to replace them"
 
 
 @dataclass
@@ -105,22 +104,21 @@ class RunFolder:
         self._spare(inputs + [video.path for video in videos if video.path], ours, records)
         for name, record in records.items():
             if record.settings != self.settings and self._holds(record):
-                require(overwrite, f"{self.path} holds results made with other settings: {REMEDY}.")
+                require_replaceable(False, overwrite, f"{self.path} holds results made with other settings")
                 require(name in ours, f"{self.path} holds {name}, made with other settings: choose another output=.")
-        if overwrite:
-            return
         for file in ("summary.json", "metrics.json", "config.yaml", "videos.csv", "report.html"):
-            foreign = (self.path / file).exists() and not (self.path / "records").is_dir()
-            require(not foreign, f"{self.path} holds files such as {file} that are not from this command: {REMEDY}.")
+            free = not (self.path / file).exists() or (self.path / "records").is_dir()
+            require_replaceable(
+                free, overwrite, f"{self.path} holds files such as {file} that are not from this command"
+            )
         for name, video in ours.items():
             earlier = records.get(name)
             for target in self.targets(name):
-                known = earlier and self._relative(target) in earlier.files
-                require(
-                    known or not target.exists(), f"{target} holds results that are not from this command: {REMEDY}."
-                )
+                free = (earlier and self._relative(target) in earlier.files) or not target.exists()
+                require_replaceable(free, overwrite, f"{target} holds results that are not from this command")
             if earlier and earlier.status not in {FAILED, INCOMPLETE} and self._holds(earlier):
-                require(earlier.input == video.content, f"{self.path} holds results for another {name}: {REMEDY}.")
+                same = earlier.input == video.content
+                require_replaceable(same, overwrite, f"{self.path} holds results for another {name}")
 
     def reusable(self, video: Video) -> Record | None:
         """The record of an earlier run whose masks still stand."""

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
-from vos.cache import cache_folder, code_digest
-from vos.files import atomic, digest
+from vos.cache import cached
+from vos.files import atomic
 from vos.seeding.base import Seed
 from vos.video.base import Video
 
@@ -23,12 +22,8 @@ class SeedCache:
         if video.content is None:
             yield from find()
             return
-        key = digest(code_digest(), self.settings, video.content, video.selection, video.category, hardware)
-        path = cache_folder("seeds") / f"{key}.zip"
-        with FileLock(path.with_suffix(".lock")):  # a second job waits instead of repeating the work
-            if not zipfile.is_zipfile(path):
-                _store(path, find())
-        yield from _load(path)
+        key = self.settings, video.content, video.selection, video.category, hardware
+        yield from _load(cached("seeds", key, ".zip", lambda path: _store(path, find())))
 
 
 def _store(path: Path, seeds: Iterator[Seed]) -> None:

@@ -14,6 +14,13 @@ from torch import Tensor
 BITS = 256
 
 
+def principal_axes(centred: Tensor, count: int) -> Tensor:
+    """Up to `count` leading principal axes [D, count] of centred vectors [N, D], the same on every call."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        return torch.svd_lowrank(centred, min(count, *centred.shape), niter=1)[2]
+
+
 @dataclass(frozen=True)
 class Coder:
     mean: np.ndarray
@@ -28,9 +35,7 @@ class Coder:
 
         mean = descriptors.float().mean(0).cpu()
         centred = descriptors.float().cpu() - mean
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(0)
-            axes = torch.svd_lowrank(centred, min(BITS, *centred.shape), niter=1)[2]
+        axes = principal_axes(centred, BITS)
         # Too few descriptors give fewer axes than bits. The rotation spreads those over all the bits.
         projection = np.pad(axes.numpy(), [(0, 0), (0, BITS - axes.shape[1])])
         itq = faiss.ITQMatrix(BITS)

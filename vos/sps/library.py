@@ -3,9 +3,7 @@
 import pickle
 from pathlib import Path
 
-from filelock import FileLock
-
-from vos.cache import cache_folder, code_digest
+from vos.cache import cached
 from vos.datasets.voc import labelled_photos
 from vos.errors import require
 from vos.files import content_digest, digest, listing
@@ -81,9 +79,7 @@ class Library:
         if not self.cache:
             return self.builder.build(category, photos).bank
         readable = [photo for photo in photos if photo.is_file()]
-        key = digest(code_digest(), self.settings, category, content_digest(readable), self.builder.hardware)
-        path = cache_folder("banks") / f"{key}.npz"
-        with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
-                self.builder.build(category, photos).bank.save(path)
-        return Bank.open(path)
+        key = self.settings, category, content_digest(readable), self.builder.hardware
+        return Bank.open(
+            cached("banks", key, ".npz", lambda path: self.builder.build(category, photos).bank.save(path))
+        )

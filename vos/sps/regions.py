@@ -169,13 +169,3 @@ def _merge(count: int, borders: sparse.coo_array, strength: np.ndarray) -> tuple
             heapq.heappush(queue, (total / length, other, node))
         nodes[node], born[node], ended[[first, second]] = nodes[first] | nodes[second], mean, mean
     return nodes, ended - born
-
-
-def principal(vectors: np.ndarray, count: int) -> np.ndarray:
-    """The `count` leading principal components of [N, D]."""
-    centred = torch.from_numpy(vectors - vectors.mean(axis=0))
-    # Subspace iteration from a fixed start is quick, and needs no random state.
-    basis = centred[:: max(1, len(centred) // count)][:count].T
-    for _ in range(2):
-        basis = torch.linalg.qr(centred.T @ (centred @ basis))[0]
-    return (centred @ basis).numpy()

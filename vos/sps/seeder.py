@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import torch
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
@@ -14,10 +15,11 @@ from vos.seeding.base import Seed, Seeder
 from vos.seeding.selection import Selection, box_overlaps, containment, region_votes
 from vos.sps import voting
 from vos.sps.bank import Bank
+from vos.sps.codes import principal_axes
 from vos.sps.discovery import BankBuilder
 from vos.sps.library import Library
 from vos.sps.matching import Coded, Matcher, References, placement, similarity
-from vos.sps.regions import Regions, principal, propose
+from vos.sps.regions import Regions, propose
 from vos.timing import stage
 from vos.video.base import Video
 
@@ -152,7 +154,9 @@ class SpsSeeder(Seeder):
             salient = voting.saliency(frame.regions.members[frame.best], frame.motion)
             votes.append(salient * voting.prior(centres, frame.boxes[choice]))
             places.append(centres / SIDE * POSITION_WEIGHT)
-        looks = principal(np.vstack([frame.regions.appearance for frame in frames]), 30)
+        appearance = torch.from_numpy(np.vstack([frame.regions.appearance for frame in frames]))
+        appearance -= appearance.mean(0)
+        looks = (appearance @ principal_axes(appearance, 30)).numpy()
         descriptors = np.split(np.hstack([looks, np.vstack(places)]), np.cumsum(list(map(len, votes)))[:-1])
         return voting.consensus(votes, voting.neighbour_graph(descriptors))
 
