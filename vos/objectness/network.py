@@ -51,11 +51,20 @@ class LargeFieldOfView(nn.Sequential):
         )
 
 
+def average_pool(maps: Tensor, grid: tuple[int, int]) -> Tensor:
+    """`adaptive_avg_pool2d` of [B, C, h, w]. MPS refuses it for sides that do not divide, so those take products."""
+    sides = list(zip(maps.shape[2:], grid, strict=True))
+    if not any(side % cells for side, cells in sides):
+        return F.adaptive_avg_pool2d(maps, grid)
+    rows, columns = (F.adaptive_avg_pool1d(torch.eye(side), cells).to(maps) for side, cells in sides)
+    return rows.T @ maps @ columns
+
+
 def pixel_features(maps: list[Tensor], grid: tuple[int, int]) -> Tensor:
     """Maps [B, C, h, w] standardised, brought to one grid and joined: [B, H, W, sum of C]."""
     levels = (F.layer_norm(level.permute(0, 2, 3, 1), level.shape[1:2]).permute(0, 3, 1, 2) for level in maps)
     resized = (
-        F.adaptive_avg_pool2d(level, grid) if level.shape[2] >= grid[0] else F.interpolate(level, grid, mode="bilinear")
+        average_pool(level, grid) if level.shape[2] >= grid[0] else F.interpolate(level, grid, mode="bilinear")
         for level in levels
     )
     return torch.cat([level.permute(0, 2, 3, 1) for level in resized], dim=3)
