@@ -30,8 +30,10 @@ class Seed:
 
 
 class Seeder(ABC):
-    costly = True
-    """Whether its seeds are worth caching."""
+    @property
+    def costly(self) -> bool:
+        """Whether its seeds are cached. Your own seeder's are not, since nothing tells all that they depend on."""
+        return type(self).__module__.startswith("vos.")
 
     def check(self, video: Video) -> None:  # noqa: B027
         """Raise `VosError` if this video cannot be seeded. Runs before any model loads."""
