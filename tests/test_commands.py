@@ -93,6 +93,7 @@ BAD = {
     "needs a dataset": ["input=clip.mkv", "seeder=truth"],
     "needs trained weights": ["input=clip.mkv", "tracker=onavos"],
     "is damaged": ["input=clip.mkv", "tracker=onavos", "checkpoint=text.mp4"],
+    "tracker=none has none": ["input=clip.mkv", "seeder=motion", "tracker=none", "crf=true"],
     "takes no checkpoint": ["input=clip.mkv", "checkpoint=text.mp4"],
     "holds no photos": ["input=clip.mkv", "seeder=sps", "seeder.exemplars=bare"],
     "not an exemplar bank": ["input=clip.mkv", "seeder=sps", "seeder.exemplars=text.mp4"],
@@ -205,7 +206,8 @@ def test_a_killed_run_goes_on(cli, tmp_path):
     assert len(list((tmp_path / "out/masks/b").iterdir())) == 3000
 
 
-def test_seeds_are_cached_by_content_and_settings(cli, tmp_path):
+def test_seeds_are_cached_by_content_and_settings(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(RedSeeder, "costly", True, raising=False)
     save_frames(tmp_path / "a", red_square(3, (50, 70))[0])
     shutil.copytree(tmp_path / "a", tmp_path / "copy")
     for number, (settings, seedings) in enumerate(

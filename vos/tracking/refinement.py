@@ -8,7 +8,7 @@ from vos.hardware import Hardware
 from vos.objectness.views import View
 from vos.pixels.geometry import size_of
 from vos.timing import stage
-from vos.tracking.base import Estimate, Track, Tracker
+from vos.tracking.base import Estimate, NoTracker, Track, Tracker
 from vos.tracking.crf import DenseCrf
 from vos.video.base import Video
 
@@ -16,6 +16,10 @@ from vos.video.base import Video
 def refined(tracker: Tracker, views: int, crf: bool) -> Tracker:
     require_count("tta", views)
     require(isinstance(crf, bool), f"crf={crf} is not allowed: give true or false.")
+    refinable = not isinstance(tracker, NoTracker) or (views == 1 and not crf)
+    require(
+        refinable, "crf and tta refine a tracker's masks, and tracker=none has none: drop them, or choose a tracker."
+    )
     if views > 1 and tracker.average_views(views):
         views = 1
     return RefinedTracker(tracker, views, DenseCrf() if crf else None) if views > 1 or crf else tracker
