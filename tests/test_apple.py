@@ -43,7 +43,7 @@ def test_codes_and_neighbours_are_as_good_without_faiss(monkeypatch):
     monkeypatch.setitem(sys.modules, "faiss", None)
     distances, positions = codes.nearest(coded[:50], coded, 7)
     assert np.array_equal(distances, expected) and np.array_equal(positions[:, 0], np.arange(50))
-    assert kept_by_signs(codes.Coder.fit(descriptors)) == pytest.approx(kept_by_signs(theirs), rel=0.01)
+    assert kept_by_signs(codes.Coder.fit(descriptors)) >= kept_by_signs(theirs)  # which is what ITQ maximises
 
 
 def test_no_later_minor_release_of_transformers_is_installed_untested():
