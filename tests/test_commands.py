@@ -76,6 +76,11 @@ BAD = {
     "holds no frames": ["input=bare"],
     "There is no input": [],
     "Did you mean stride": ["input=clip.mkv", "strid=2"],
+    "It comes with data=davis2016 or davis2017": ["input=clip.mkv", "data.split=val"],
+    "Did you mean margin": ["input=clip.mkv", "tracker.margn=0.2"],
+    "model=dinov2 would have no effect": ["input=clip.mkv", "model=dinov2"],
+    "views=4 would have no effect": ["input=clip.mkv", "views=4"],
+    "exemplars.most=5 would have no effect": ["input=clip.mkv", "exemplars.most=5"],
     "choose from": ["input=clip.mkv", "tracker=best"],
     "stride=0 is not allowed": ["input=clip.mkv", "stride=0"],
     "tracker.margin='wide' is not allowed": ["input=clip.mkv", "tracker.margin=wide"],
@@ -115,6 +120,24 @@ def test_bad_input_gets_one_line(cause, cli, clip, tmp_path):
     code, text = cli("infer", *BAD[cause])
     assert code and cause in text
     assert text.startswith("error: ") and len(text.splitlines()) == 1
+
+
+@pytest.mark.parametrize("opening", ["---\n", "%YAML 1.1\n--- # mine\n", "\ufeff", "# A quick look\n\n"])
+def test_a_yaml_file_may_open_as_yaml_allows(opening, cli, tmp_path):
+    (tmp_path / "experiment").mkdir()
+    settings = "# @package _global_\ndefaults:\n  - override /export: masks\nstride: 7\n"
+    (tmp_path / "experiment/mine.yaml").write_text(opening + settings, encoding="utf-8")
+    code, text = cli("infer", "--config-dir", ".", "experiment=mine", "--cfg", "job")
+    assert code == 0 and "\nstride: 7\n" in text and "overlay" not in text
+
+
+def test_settings_are_listed_in_an_ascii_locale(script, tmp_path):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/mine.yaml").write_text("# @package _global_\noutput: résultats\n", encoding="utf-8")
+    words = "--config-dir", ".", "experiment=mine", "input=vidéo.mp4", "--cfg", "job"
+    done = script("infer.py", *words, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert done.returncode == 0, done.stderr
+    assert "sultats" in done.stdout and "o.mp4" in done.stdout
 
 
 def test_a_model_that_cannot_be_downloaded(script, clip):

@@ -8,21 +8,23 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from vos.files import content_digest, digest
+from vos.files import content_digest, digest, write_text
 
 
 def cached(kind: str, key: object, suffix: str, write: Callable[[Path], None]) -> Path:
-    """The entry for `key`, which `write` makes if there is none. A second job waits instead of repeating the work."""
+    """The entry for `key`, which `write` makes if it is missing or damaged. A second job waits for the first's."""
     folder = Path(os.environ.get("VOS_CACHE") or platformdirs.user_cache_dir("vos")) / kind
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{digest(code_digest(), key)}{suffix}"
+    seal = path.with_suffix(".digest")
     with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
+        if not (path.exists() and seal.exists() and seal.read_bytes() == content_digest([path]).encode()):
             write(path)
+            write_text(seal, content_digest([path]))
     return path
 
 
 @cache
-def code_digest() -> str:
-    """Part of every key, so that no entry outlives the code that made it."""
-    return content_digest(sorted(Path(__file__).parent.rglob("*.py")))
+def code_digest(package: Path = Path(__file__).parent) -> str:
+    """Part of every key and record, so that no result outlives the code and the shipped weights that made it."""
+    return content_digest(sorted([*package.rglob("*.py"), *package.rglob("*.safetensors")]))

@@ -4,7 +4,7 @@ import difflib
 import inspect
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,10 +20,11 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from vos.errors import VosError, first_line, require
-from vos.files import change_digest, digest
+from vos.fingerprints import results_digest, settings_digest
 from vos.video.base import Selection
 
 if TYPE_CHECKING:
+    from vos.runs.exporting import Exports
     from vos.runs.segmenter import Segmenter
 
 PACKAGE = Path(__file__).parent
@@ -35,11 +36,6 @@ KINDS: dict[type, tuple[str, set[type]]] = {
     int: ("a whole number", {int}),
     bool: ("true or false", {bool, int}),
 }
-PATH_KEYS = {"input", "output", "predictions", "checkpoint", "root", "path", "exemplars", "weights", "photos"}
-
-
-def is_path_key(key: str) -> bool:
-    return key.lstrip("+").rsplit(".", 1)[-1] in PATH_KEYS
 
 
 def quote(text: str) -> str:
@@ -89,11 +85,21 @@ def explain(error: Exception) -> str:
     if misplaced := re.match(r"In '([^']*)': Could not override '[^']*@", str(error)):
         return f"{misplaced[1]}.yaml changes other groups, so its very first line must be `# @package _global_`."
     if unknown := re.match(r"Could not override '([^']*)'", str(error)):
-        key = unknown[1].rsplit(".", 1)[-1]
-        known = {word for file in CONF.rglob("*.yaml") for word in re.findall(r"(\w+):", file.read_text())} - {key}
-        hint = "".join(f" Did you mean {word}?" for word in difflib.get_close_matches(key, sorted(known), 1))
-        return f"There is no setting {unknown[1]} here: `--cfg job` lists those that there are.{hint}"
+        return f"There is no setting {unknown[1]} here: `--cfg job` lists those that there are.{_hint(unknown[1])}"
     return f"Cannot read the settings ({first_line(error)}): `--help` shows how to write them."
+
+
+def _hint(setting: str) -> str:
+    """The choices that have this setting, or else a setting of its group with a name like it."""
+    *parents, key = setting.split(".")
+    group = CONF / parents[0] if parents else CONF
+    files = sorted(group.rglob("*.yaml") if parents and group.is_dir() else CONF.glob("*.yaml"))
+    words = {file: set(re.findall(r"^[ -]*(\w+):", file.read_text("utf-8"), re.MULTILINE)) for file in files}
+    known = {word for found in words.values() for word in found}
+    if key not in known:
+        return "".join(f" Did you mean {word}?" for word in difflib.get_close_matches(key, sorted(known), 1))
+    choices = [file.stem for file in files if key in words[file] and file.parent == group != CONF]
+    return f" It comes with {parents[0]}={' or '.join(choices)}." if choices and len(parents) == 1 else ""
 
 
 def plain(node: Any) -> Any:
@@ -138,30 +144,19 @@ def build(node: Any) -> Any:
         raise VosError(f"A setting is wrong ({first_line(cause)}): `--cfg job` lists the settings.") from error
 
 
-def paths_in(settings: Any, key: str = "") -> Iterator[Path]:
-    """The existing files and folders that plain `settings` name."""
-    if isinstance(settings, dict):
-        for inner, value in settings.items():
-            yield from paths_in(value, inner)
-    elif isinstance(settings, list):
-        for value in settings:
-            yield from paths_in(value, key)
-    elif isinstance(settings, str) and is_path_key(key) and Path(settings).exists():
-        yield Path(settings)
+def picked(config: DictConfig, *keys: str) -> dict[str, Any]:
+    return {key: plain(config[key]) for key in keys}
 
 
 def fingerprint(config: DictConfig, *keys: str) -> str:
     """Changes when these settings, or the files that they name, do."""
-    settings = _without_sources({key: plain(config[key]) for key in keys})
-    return digest(settings, [change_digest(path) for path in paths_in(settings)])
+    return settings_digest(picked(config, *keys))
 
 
-def _without_sources(settings: Any, parent: str = "") -> Any:
-    """Where the videos lie, which of them run and what is cached changes no video's result."""
-    if not isinstance(settings, dict):
-        return settings
-    sources = {"root", "path", "videos"} if parent == "data" else set()
-    return {key: _without_sources(value, key) for key, value in settings.items() if key not in {*sources, "cache"}}
+def build_exports(node: DictConfig) -> "Exports":
+    from vos.runs.exporting import Wanted
+
+    return {str(name): Wanted(build(settings), plain(settings)) for name, settings in node.items()}
 
 
 def selection_of(config: DictConfig) -> Selection:
@@ -175,5 +170,5 @@ def build_segmenter(config: DictConfig) -> "Segmenter":
 
     seeder = build(config.seeder)
     tracker = refined(build(config.tracker), config.tta, config.crf)
-    cache = SeedCache(fingerprint(config, "seeder", "seed")) if config.cache and seeder.costly else None
+    cache = SeedCache(results_digest(picked(config, "seeder", "seed"))) if config.cache and seeder.costly else None
     return Segmenter(seeder, tracker, config.seed, cache)

@@ -25,5 +25,15 @@ def require_replaceable(free: object, overwrite: bool, obstacle: str) -> None:
     require(free or overwrite, f"{obstacle}: choose another output=, or add overwrite=true to replace what is there.")
 
 
+def describe(error: Exception) -> str:
+    """One line for any fault."""
+    if isinstance(error, VosError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        where = f" ({error.filename})" if error.filename else ""
+        return f"{error.strerror}{where}: check the path, its rights and the free space."
+    return f"{type(error).__name__}: {first_line(error)}"
+
+
 def first_line(error: BaseException) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0]

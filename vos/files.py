@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-import os
 import re
+import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,12 +26,18 @@ def listing(folder: Path) -> list[Path]:
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a hidden name to write to. It becomes `path` only if the block finishes."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    # Short, so that any name that fits can be written; random, since threads and other machines may write it too.
+    partial = path.with_name(f".{path.name[:40]}.{secrets.token_hex(6)}.partial")
     try:
         yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove(path: Path) -> None:
+    """A file, a link or a whole folder, if it is there."""
+    shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,24 +1,31 @@
 """`vos infer`: segment videos, and score them if they have true masks."""
 
 import logging
+import re
 from pathlib import Path
+from typing import Any
 
-from omegaconf import DictConfig
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
 
 from vos.cli.job import dashboard_for, describe_job, make_trainer
 from vos.cli.ranks import is_first_rank, prepare_ranks, watching_ranks
-from vos.cli.score import report_scores
-from vos.config import build, build_segmenter, fingerprint, paths_in, plain, selection_of
+from vos.config import build, build_exports, build_segmenter, picked, plain, selection_of
 from vos.datasets.base import Benchmark, Dataset
 from vos.errors import VosError, require
+from vos.files import digest
+from vos.fingerprints import paths_in, results_digest
 from vos.reporting.dashboard import Dashboard
-from vos.reporting.tables import write_csv
-from vos.reporting.terminal import numbers_of
-from vos.runs.folder import DONE, FAILED, INCOMPLETE, Record, RunFolder
+from vos.reporting.summary import rows_of, write_metrics, write_summary
+from vos.reporting.terminal import numbers_of, print_scores
+from vos.runs.folder import RunFolder, fitting_name
+from vos.runs.record import DONE, Record
 from vos.video.base import Video
 
 log = logging.getLogger(__name__)
 LOW_CONFIDENCE = 0.4
+TAKERS = {"model": "tracker=objectness", "exemplars": "seeder=sps", "views": "ablation=tta"}
 
 
 def main(config: DictConfig, output: Path) -> float:
@@ -27,21 +34,18 @@ def main(config: DictConfig, output: Path) -> float:
     benchmark = data if isinstance(data, Benchmark) else None
     require(not (benchmark and config.input), "input= and data= both name videos: keep one of them.")
     require(isinstance(data, Dataset), "This dataset holds photos, not videos: it serves train.py only.")
-    used = not config.checkpoint or "checkpoint" in config.tracker
-    require(used, "This tracker takes no checkpoint: add tracker=onavos or tracker=objectness.")
+    _require_used(config)
     videos = data.videos()
     for video in videos:
-        video.selection = selection_of(config)
+        video.name, video.selection = fitting_name(video.name), selection_of(config)
     if len(videos) == 1:
         _ = videos[0].full_size  # fail before the slow imports
-    settings = fingerprint(config, "data", "seeder", "tracker", "crf", "tta", "seed", "start", "end", "stride")
-    exports = list(build(config.export).values())
-    folder = RunFolder(output, settings, exports, reuse=config.cache and not config.overwrite)
-    folder.claim(videos, list(paths_in([plain(config.seeder), plain(config.tracker)])), config.overwrite)
     start_method = prepare_ranks(plain(config.trainer.devices))
     segmenter = build_segmenter(config)
     if len(videos) == 1:
         segmenter.check(videos[0])
+    folder = RunFolder(output, run_digest(config), build_exports(config.export), config.cache, config.overwrite)
+    folder.claim(videos, paths_in(picked(config, "seeder", "tracker")))
 
     from vos.runs.pipeline import Pipeline
 
@@ -54,15 +58,44 @@ def main(config: DictConfig, output: Path) -> float:
     if is_first_rank():
         (output / "records").mkdir(parents=True, exist_ok=True)
         (output / "metrics.json").unlink(missing_ok=True)  # it must not outlive the masks that it describes
-    with dashboard_for("infer", config, output, settings) as dashboard:
+        _describe(config, folder)  # so that the finished videos of a killed run can be fixed
+    with dashboard_for("infer", config, output, folder.settings) as dashboard:
         try:
             with watching_ranks():
                 trainer.predict(pipeline, return_predictions=False)
         finally:
             if is_first_rank():
-                describe_job(config, output)
-                records = folder.write_summary()
+                _describe(config, folder)
+                records = folder.outcomes()
+                if not folder.holds_only_others():
+                    write_summary(output, records)
         return _conclude(videos, records, benchmark, folder, dashboard) if is_first_rank() else 0.0
+
+
+def _require_used(config: DictConfig) -> None:
+    """Refuse settings that would do nothing. A sweep may hold them for some of its other jobs."""
+    unresolved: Any = OmegaConf.to_container(config)
+    used = set(re.findall(r"\$\{(\w+)", str([unresolved[key] for key in ("seeder", "tracker", "tta")])))
+    taken = not config.checkpoint or "checkpoint" in {*used, *config.tracker}
+    require(taken, "This tracker takes no checkpoint: add tracker=onavos or tracker=objectness.")
+    if HydraConfig.initialized() and HydraConfig.get().mode == RunMode.RUN:
+        for override in HydraConfig.get().overrides.task:
+            key = re.split(r"[./=]", override)[0]
+            if key in TAKERS:
+                require(key in used, f"{override} would have no effect: drop it, or add {TAKERS[key]}.")
+
+
+def run_digest(config: DictConfig) -> str:
+    """A fingerprint of all the settings, files and weights that shape the masks."""
+    from vos.hardware import pick_device
+
+    shaping = picked(config, "data", "seeder", "tracker", "crf", "tta", "seed", "start", "end", "stride")
+    return digest(results_digest(shaping), str(config.trainer.precision), pick_device(config.trainer.accelerator).type)
+
+
+def _describe(config: DictConfig, folder: RunFolder) -> None:
+    if not folder.holds_only_others():
+        describe_job(config, folder.path)
 
 
 def _conclude(
@@ -75,25 +108,24 @@ def _conclude(
     output = folder.path
     require(all(video.name in records for video in videos), f"{output} lacks some videos: all nodes must share it.")
     ours = {video.name: records[video.name] for video in videos}
-    faulty = [record for record in ours.values() if record.status in {FAILED, INCOMPLETE}]
+    faulty = [record for record in ours.values() if record.faulty]
     for name, record in ours.items():
-        if record.message and not (faulty and len(ours) == 1):
-            log.warning(f"{name}: {record.message}")
+        if record.remarks and not (faulty and len(ours) == 1):
+            log.warning(f"{name}: {record.remarks}")
         elif record.status == DONE and record.confidence < LOW_CONFIDENCE:
             log.warning(f"{name}: low confidence ({record.confidence:.2f}); {record.seeds[0]['reason']}.")
     result = sum(record.confidence for record in ours.values()) / len(ours)
     figures = {"confidence": result}
     if benchmark and not faulty:
-        metrics = report_scores(benchmark, {name: one.scores for name, one in records.items() if one.scores}, output)
+        metrics = write_metrics(output, benchmark, records)
+        print_scores(metrics)
         result, figures = metrics[benchmark.headline], figures | numbers_of(metrics)
-    rows = [{"video": name, **record.row()} for name, record in records.items()]
-    write_csv(output / "videos.csv", rows)
-    for export in folder.exports:
-        export.conclude(output, videos, ours)
+    for wanted in folder.exports.values():
+        wanted.export.conclude(output, videos, ours)
     dashboard.log_metrics(figures)
-    dashboard.log_videos(videos, ours, rows, benchmark)
+    dashboard.log_videos(videos, ours, rows_of(records), benchmark)
     if any(record.finished for record in ours.values()):
         print(f"Results are in {output.resolve()}")
     if faulty:
-        raise VosError(faulty[0].message if len(ours) == 1 else f"{len(faulty)} of {len(ours)} videos did not finish.")
+        raise VosError(faulty[0].remarks if len(ours) == 1 else f"{len(faulty)} of {len(ours)} videos did not finish.")
     return result

@@ -12,9 +12,10 @@ from omegaconf import DictConfig, OmegaConf
 
 from vos.cli.ranks import is_first_rank, several, started_outside
 from vos.cli.sweep import SWEEP_NAME
-from vos.config import build, plain
+from vos.config import build, picked, plain
 from vos.errors import VosError, first_line, require
 from vos.files import write_json, write_text
+from vos.fingerprints import revisions_in
 from vos.reporting.dashboard import Dashboard, Job
 
 PACKAGES = {"vos-framework", "torch", "torchvision", "pytorch-lightning", "hydra-core", "transformers", "timm", "numpy"}
@@ -22,10 +23,12 @@ PACKAGES |= {"opencv-python-headless", "av", "kornia", "albumentations", "faiss-
 
 
 def describe_job(config: DictConfig, output: Path) -> None:
-    """Write the resolved config and the versions of the packages that shape a result."""
+    """Write the resolved config and the versions of the packages and models that shape a result."""
     write_text(output / "config.yaml", OmegaConf.to_yaml(config, resolve=True))
     found = {name: next(iter(metadata.distributions(name=name)), None) for name in sorted(PACKAGES)}
-    write_json(output / "versions.json", {name: package.version for name, package in found.items() if package})
+    versions = {name: package.version for name, package in found.items() if package}
+    parts = ["seeder", "tracker"] if "seeder" in config else ["model"] * (not config.get("checkpoint"))
+    write_json(output / "versions.json", versions | revisions_in(picked(config, *parts)))
 
 
 @contextmanager

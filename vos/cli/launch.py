@@ -3,23 +3,30 @@
 import atexit
 import gc
 import importlib
+import io
 import logging
 import os
+import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.plugins.config_source import ConfigSource
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
+from vos import errors
+from vos.cli.ranks import holding
 from vos.cli.sweep import Sweep, conclude, run_job
-from vos.config import CONF, FAULTS, explain, is_path_key, quote
-from vos.errors import VosError, first_line, require
+from vos.config import CONF, FAULTS, explain, quote
+from vos.errors import VosError, require
+from vos.fingerprints import is_path_key
 
 EXPECTED = VosError, OSError, *FAULTS
 
@@ -27,9 +34,10 @@ EXPECTED = VosError, OSError, *FAULTS
 def launch(command: str, arguments: list[str]) -> None:
     prepare_process()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # have Hydra raise instead of printing
+    ConfigSource._get_header_dict = staticmethod(_hydra_header)  # type: ignore[method-assign,assignment]
     sweeping = bool({"-m", "--multirun"} & set(arguments))
     sys.argv[1:] = _flags_first([protect(argument, sweeping) for argument in arguments])
-    with _one_line_errors():
+    with _one_line_errors(), Sweep.held:
         Sweep.config = None
         try:
             hydra.main(str(CONF), command, version_base="1.3")(_task(command))()
@@ -54,14 +62,13 @@ def _one_line_errors() -> Iterator[None]:
 
 
 def describe(error: Exception) -> str:
-    if isinstance(error, VosError):
-        return str(error)
-    if isinstance(error, OSError) and error.strerror:
-        where = f" ({error.filename})" if error.filename else ""
-        return f"{error.strerror}{where}: check the path, its rights and the free space."
-    if isinstance(error, FAULTS):
-        return explain(error)
-    return f"{type(error).__name__}: {first_line(error)}"
+    return explain(error) if isinstance(error, FAULTS) else errors.describe(error)
+
+
+def _hydra_header(text: str, read: Callable[[str], Any] = ConfigSource._get_header_dict) -> Any:
+    """Hydra stops looking for `# @package` at the `---`, comment or byte order mark that may open a YAML file."""
+    opening = takewhile(lambda line: re.match(r"\s*(#|---|%|$)", line), text.removeprefix("\ufeff").splitlines())
+    return read("\n".join(found[0] for line in opening if (found := re.search(r"#\s*@package\s+\S+", line))))
 
 
 def _task(command: str) -> Any:
@@ -72,7 +79,9 @@ def _task(command: str) -> Any:
             return run_job(main, config, describe)
         with _one_line_errors():  # before Hydra adds a line of its own
             require(config.output, "output is empty: name a folder.")
-            return main(config, Path(str(config.output)).expanduser())
+            output = Path(str(config.output)).expanduser()
+            with holding(output):
+                return main(config, output)
 
     return task
 
@@ -100,6 +109,8 @@ def prepare_process() -> None:
     """Show our own messages and no library's. VOS_DEBUG=1 shows everything, with tracebacks."""
     gc.set_threshold(50_000, 50)  # at the defaults, collections take a fifth of the time that imports do
     atexit.register(gc.freeze)  # or they take another second on the way out
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale cannot show is no reason to fail
     debugging = bool(os.environ.get("VOS_DEBUG"))
     log = logging.getLogger("vos")
     if not log.handlers:

@@ -5,10 +5,12 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from multiprocessing import forkserver
+from pathlib import Path
 
 from vos.errors import VosError
+from vos.runs.lock import locked
 
 PRELOADED = ["pytorch_lightning", "torchvision", "timm", "transformers.models.sam2_video.modeling_sam2_video"]
 
@@ -16,6 +18,11 @@ PRELOADED = ["pytorch_lightning", "torchvision", "timm", "transformers.models.sa
 def is_first_rank() -> bool:
     """False in the extra processes that torchrun or SLURM starts."""
     return not int(os.environ.get("RANK") or os.environ.get("SLURM_PROCID") or 0)
+
+
+def holding(output: Path) -> AbstractContextManager[None]:
+    """The first rank locks `output` for all of its job."""
+    return locked(output) if is_first_rank() else nullcontext()
 
 
 def started_outside() -> bool:

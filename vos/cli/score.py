@@ -8,9 +8,10 @@ import cv2
 from omegaconf import DictConfig
 
 from vos.config import build, selection_of
-from vos.datasets.base import Benchmark, Scores
+from vos.datasets.base import Benchmark
 from vos.errors import require, require_replaceable
 from vos.files import read_json, write_json
+from vos.reporting.summary import metrics_of
 from vos.reporting.terminal import print_scores
 from vos.video.base import longest_first
 
@@ -32,17 +33,11 @@ def main(config: DictConfig, output: Path) -> float:
         queue = longest_first(videos)
         scores = pool.map(benchmark.score_folder, queue, [folder] * len(videos))
         found = dict(zip((video.name for video in queue), scores, strict=True))
-    metrics = report_scores(benchmark, {video.name: found[video.name] for video in videos}, output, config.overwrite)
-    print(f"Results are in {output.resolve()}")
-    return metrics[benchmark.headline]
-
-
-def report_scores(benchmark: Benchmark, videos: dict[str, Scores], output: Path, overwrite: bool = True) -> Scores:
-    """Print the table and write metrics.json."""
-    metrics = benchmark.combine(videos) | {"videos": videos}
+    metrics = metrics_of(benchmark, {video.name: found[video.name] for video in videos})
     print_scores(metrics)
     path = output / "metrics.json"
-    free = overwrite or not path.exists() or read_json(path) == metrics
-    require_replaceable(free, overwrite, f"{path} holds other scores")
+    free = config.overwrite or not path.exists() or read_json(path) == metrics
+    require_replaceable(free, config.overwrite, f"{path} holds other scores")
     write_json(path, metrics)
-    return metrics
+    print(f"Results are in {output.resolve()}")
+    return metrics[benchmark.headline]

@@ -2,9 +2,10 @@
 
 import logging
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import cycle
 from pathlib import Path
 from typing import Any, ClassVar
@@ -14,6 +15,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
+from vos.cli.ranks import holding
 from vos.config import build, plain
 from vos.errors import VosError, require
 from vos.files import listing, read_json, write_json
@@ -30,8 +32,14 @@ class Sweep(Callback):
     """Tells the launching process that Hydra began a sweep, and where."""
 
     config: ClassVar[DictConfig | None] = None
+    held: ClassVar[ExitStack] = ExitStack()
+    """The lock on the sweep's folder, until its table is written."""
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        try:
+            Sweep.held.enter_context(holding(Path(str(config.hydra.sweep.dir))))
+        except VosError as error:
+            sys.exit(f"error: {error}")  # Hydra goes on after any exception in a callback
         Sweep.config = config
         os.environ[SWEEP_NAME] = f"{Path(str(config.hydra.sweep.dir)).resolve().name}-{time.time_ns() // 10**6:x}"
 
@@ -48,7 +56,7 @@ def run_job(main: Callable[[DictConfig, Path], Any], config: DictConfig, describ
     path = output.parent / "jobs" / f"{output.name}.json"
     write_json(path, report | {"error": "it was killed"})
     try:
-        with own_gpu(config, output.parent):
+        with holding(output), own_gpu(config, output.parent):
             result = main(config, output)
     except Exception as error:
         log.debug("", exc_info=error)

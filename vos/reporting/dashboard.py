@@ -8,7 +8,7 @@ from typing import Any
 
 from vos.datasets.base import Benchmark
 from vos.reporting.tables import Rows
-from vos.runs.folder import Record
+from vos.runs.record import Record
 from vos.video.base import Video
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from vos.pixels.geometry import fit, resize, resize_labels
-from vos.runs.folder import Record
+from vos.runs.record import Record
 from vos.video.base import Video
 from vos.video.masks import read_mask
 

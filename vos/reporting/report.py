@@ -16,7 +16,8 @@ from vos.files import read_json, write_text
 from vos.pixels.geometry import fit, resize, resize_labels
 from vos.reporting.pictures import SIDE, Picture, least_confident, pictures
 from vos.reporting.terminal import numbers_of
-from vos.runs.folder import Record
+from vos.runs.faults import fault_of_one
+from vos.runs.record import Record
 from vos.video.base import Video
 
 WORTH_CHECKING = 4
@@ -42,11 +43,18 @@ def _section(output: Path, video: Video, record: Record) -> dict[str, Any]:
     section = {"name": video.name, **record.summary(), "scores": numbers_of(record.scores or {})}
     if not record.finished:
         return section
+    try:
+        return section | _illustrations(output, video, record)
+    except Exception as error:
+        return section | {"message": fault_of_one(error)}
+
+
+def _illustrations(output: Path, video: Video, record: Record) -> dict[str, Any]:
     seeds = {video.index_of(seed["frame"]): seed for seed in record.seeds[:MOST_SEEDS]}
     doubtful = least_confident(record, WORTH_CHECKING)
     shown = {picture.index: _jpeg(picture) for picture in pictures(output, video, sorted({*seeds, *doubtful}))}
     span = max(record.frames - 1, 1)
-    return section | {
+    return {
         "overlay": _preview(output, video),
         "seeds": [seed | {"picture": shown[index]} for index, seed in seeds.items()],
         "doubtful": [

@@ -19,7 +19,7 @@ from vos.pixels.geometry import resize_labels, size_of
 from vos.reporting.dashboard import Dashboard, Job
 from vos.reporting.pictures import least_confident, pictures
 from vos.reporting.tables import Rows, columns_of
-from vos.runs.folder import Record
+from vos.runs.record import Record
 from vos.video.base import Video
 from vos.video.masks import VOID, object_ids
 

@@ -11,10 +11,12 @@ import torch
 from torch.utils.data import DataLoader
 
 from vos.datasets.base import Benchmark
-from vos.errors import ModelError, VosError, first_line
 from vos.hardware import Hardware
 from vos.progress import progress
-from vos.runs.folder import DONE, FAILED, INCOMPLETE, NO_OBJECT, Record, RunFolder
+from vos.runs.exporting import export_and_score
+from vos.runs.faults import fault_of_one
+from vos.runs.folder import RunFolder
+from vos.runs.record import DONE, INCOMPLETE, NO_OBJECT, Record
 from vos.runs.segmenter import Segmenter
 from vos.runs.writer import MaskWriter
 from vos.seeding.base import Seed
@@ -71,21 +73,13 @@ class Pipeline(pl.LightningModule):
                 record = self.folder.reusable(video)
                 if record:
                     log.info(f"{video.name}: already finished.")
-                    self.folder.note_targets(video.name, record)
                 else:
                     record = self._segment(video)
-                self._export_and_score(video, record)
+                export_and_score(self.folder, video, record, self.folder.exports, self.benchmark)
             record.seconds = {name: round(seconds, 3) for name, seconds in watch.seconds.items()} | record.seconds
             self.folder.save(video.name, record)
-        except (ModelError, MemoryError):
-            raise
         except Exception as error:  # one bad video must not cost the others
-            if isinstance(error, OSError) and error.filename != str(video.path):
-                raise  # a full disk would fail them all
-            log.debug("", exc_info=error)
-            self._fail(
-                video, str(error) if isinstance(error, VosError) else f"{type(error).__name__}: {first_line(error)}"
-            )
+            self.folder.fail(video, fault_of_one(error))
 
     def _segment(self, video: Video) -> Record:
         with stage("decode"):
@@ -119,19 +113,3 @@ class Pipeline(pl.LightningModule):
         else:
             record.status = DONE
         return record
-
-    def _export_and_score(self, video: Video, record: Record) -> None:
-        for export in self.folder.exports:
-            if not all(path.exists() for path in export.paths(self.folder.path, video.name)):
-                with stage("export"):
-                    export.write(self.folder.path, video)
-        if self.benchmark:
-            with stage("score"):
-                record.scores = self.benchmark.score_folder(video, self.folder.path / "masks")
-
-    def _fail(self, video: Video, message: str) -> None:
-        earlier = self.folder.record(video.name)
-        if earlier and earlier.finished:
-            raise VosError(message)  # the earlier result is untouched, and its record must stay true
-        files = earlier.files if earlier else []
-        self.folder.save(video.name, Record(self.folder.settings, None, FAILED, message, files=files))

@@ -7,3 +7,5 @@ nodes: ${trainer.num_nodes}
 tasks_per_node: ${trainer.devices}
 gpus_per_node: ${trainer.devices}
 cpus_per_task: 8
+setup:
+  - export SLURM_KILL_BAD_EXIT=1 # or the other ranks would wait for one that was refused

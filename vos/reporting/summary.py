@@ -1,0 +1,30 @@
+"""The files that cover a whole run."""
+
+from pathlib import Path
+
+from vos.datasets.base import Benchmark, Scores
+from vos.files import write_json
+from vos.reporting.tables import Rows, write_csv
+from vos.runs.record import Record
+
+FORMAT = 1
+
+
+def rows_of(records: dict[str, Record]) -> Rows:
+    return [{"video": name, **record.row()} for name, record in records.items()]
+
+
+def write_summary(output: Path, records: dict[str, Record]) -> None:
+    videos = {name: record.summary() for name, record in records.items()}
+    write_json(output / "summary.json", {"format": FORMAT, "videos": videos})
+    write_csv(output / "videos.csv", rows_of(records))
+
+
+def metrics_of(benchmark: Benchmark, videos: dict[str, Scores]) -> Scores:
+    return benchmark.combine(videos) | {"videos": videos}
+
+
+def write_metrics(output: Path, benchmark: Benchmark, records: dict[str, Record]) -> Scores:
+    metrics = metrics_of(benchmark, {name: record.scores for name, record in records.items() if record.scores})
+    write_json(output / "metrics.json", metrics)
+    return metrics

@@ -1,0 +1,69 @@
+"""Keeping a video's exports and scores in step with its masks."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vos.datasets.base import Benchmark
+from vos.exports.base import Export
+from vos.files import remove
+from vos.runs.faults import fault_of_one
+from vos.runs.record import Record, Records
+from vos.timing import stage
+from vos.video.base import Video
+
+
+@dataclass(frozen=True)
+class Wanted:
+    export: Export
+    settings: dict[str, Any]
+    """What it was built from. A record keeps them, to write it again after a fix."""
+
+
+Exports = dict[str, Wanted]
+
+
+def needs_mattes(exports: Exports) -> bool:
+    return any(wanted.export.needs_mattes for wanted in exports.values())
+
+
+def targets(output: Path, name: str, exports: Exports) -> list[Path]:
+    """All that is written for the video called `name`, its masks first."""
+    streamed = [output / folder / name for folder in ["masks", *["mattes"] * needs_mattes(exports)]]
+    return streamed + [path for wanted in exports.values() for path in wanted.export.paths(output, name)]
+
+
+def export_and_score(
+    folder: Records, video: Video, record: Record, exports: Exports, benchmark: Benchmark | None
+) -> None:
+    """Write what is missing or stale, and save the record. A step that fails is noted there, and stops no other."""
+    paths = {name: wanted.export.paths(folder.path, video.name) for name, wanted in exports.items()}
+    due = [
+        name
+        for name, wanted in exports.items()
+        if name in record.stale or record.exports.get(name) != wanted.settings or not all(map(Path.exists, paths[name]))
+    ]
+    record.exports |= {name: wanted.settings for name, wanted in exports.items()}
+    record.stale, record.fault = sorted({*record.stale, *due}), ""
+    record.files = sorted({*record.files, *map(folder.relative, targets(folder.path, video.name, exports))})
+    folder.save(video.name, record)
+    for name in due:
+        for path in paths[name]:
+            remove(path)
+    faults = []
+    for name in due:
+        try:
+            with stage("export"):
+                exports[name].export.write(folder.path, video)
+            record.stale.remove(name)
+            folder.save(video.name, record)
+        except Exception as error:
+            faults.append(f"The masks are written, but export={name} failed: {fault_of_one(error)}")
+    if benchmark:
+        try:
+            with stage("score"):
+                record.scores = benchmark.score_folder(video, folder.path / "masks")
+        except Exception as error:
+            faults.append(fault_of_one(error))
+    record.fault = " ".join(faults)
+    folder.save(video.name, record)
