@@ -18,26 +18,38 @@ ROOT = Path(__file__).parent.parent
 
 
 def encode(path, frames, codec="libx264", pixels="yuv420p", times=None, options=None, sound=False, prepare=None):
+    """`frames` are RGB arrays or PyAV's frames. `sound` is true or a (codec, rate, layout), for a steady tone."""
+    sound_codec, rate, layout = sound if isinstance(sound, tuple) else ("aac", 44100, "mono")
     with av.open(f"file:{path}", "w") as container:
-        audio = container.add_stream("aac", rate=44100, layout="mono") if sound else None
+        audio = container.add_stream(sound_codec, rate=rate, layout=layout) if sound else None
+        frames = [as_frame(frame) if isinstance(frame, np.ndarray) else frame for frame in frames]
         stream = container.add_stream(codec, rate=25, options=options or {})
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.height, stream.width = frames[0].height, frames[0].width
         stream.pix_fmt = pixels
         if times:
             stream.codec_context.time_base = Fraction(1, 1000)
         if prepare:
             prepare(stream)
-        for number, pixels in enumerate(frames):
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
+        for number, frame in enumerate(frames):
             frame.pts, frame.time_base = (times[number], Fraction(1, 1000)) if times else (number, Fraction(1, 25))
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
         if audio:
-            tone = np.sin(np.arange(44100 * len(frames) // 25) * 0.06, dtype=np.float32)[None] / 2
-            samples = av.AudioFrame.from_ndarray(tone, "fltp", "mono")
-            samples.sample_rate, samples.pts = 44100, 0
+            tone = np.sin(np.arange(rate * len(frames) // 25) * 0.06, dtype=np.float32)[None] / 2
+            samples = av.AudioFrame.from_ndarray(tone.repeat(audio.layout.nb_channels, axis=0), "fltp", layout)
+            samples.sample_rate, samples.pts = rate, 0
             container.mux(audio.encode(samples))
             container.mux(audio.encode())
+    return path
+
+
+def as_frame(pixels, layout="rgb24"):
+    return av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), layout)
+
+
+def joined(path, *parts):
+    """Streams joined byte for byte, as `cat` does."""
+    path.write_bytes(b"".join(part.read_bytes() for part in parts))
     return path
 
 

@@ -95,3 +95,29 @@ def test_objects_never_overlap_and_enlarge_as_their_probabilities_do():
 @given(lists(sampled_from([0, 1, 2, 7, 254, 255]), min_size=1, max_size=4))
 def test_the_ids_of_a_mask_are_its_values_without_zero(values):
     assert object_ids(np.array([values], np.uint8)) == sorted(set(values) - {0})
+
+
+def squares(ids, kind=np.uint8):
+    return np.pad(np.array([ids], kind).repeat(8, axis=0).repeat(8, axis=1), 2)
+
+
+@given(lists(integers(1, 253), min_size=1, max_size=120), sampled_from(["L", "RGB", "I;16"]))
+def test_neighbouring_grey_ids_are_kept(tmp_path_factory, ids, mode):
+    path, labels = tmp_path_factory.getbasetemp() / "ids.png", squares([*ids, ids[0] + 1])
+    Image.fromarray(labels).convert(mode).save(path)
+    assert np.array_equal(read_mask(path), labels)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ([[100, 101], [101], [200, VOID]], [[100, 101], [101], [200, 0]]),
+        ([[100], [100, 101], [101]], [[1], [1, 2], [2]]),
+        ([[1001, 1002, 2001], [2001]], [[1, 2, 3], [3]]),
+    ],
+)
+def test_a_high_grey_is_one_object_across_files(files, expected, tmp_path):
+    colours = []
+    for ids, labels in zip(files, expected, strict=True):
+        Image.fromarray(squares(ids, np.uint16 if max(ids) > VOID else np.uint8)).save(tmp_path / "a.png")
+        assert np.array_equal(read_mask(tmp_path / "a.png", colours=colours), squares(labels))

@@ -18,6 +18,7 @@ from vos.video.file import VideoFile
 from vos.video.folder import FrameFolder
 from vos.video.images import read_image
 from vos.video.inputs import find_videos
+from vos.video.stream import Stream
 
 FORMATS = {
     "b-frames.mp4": {"options": {"g": "12", "bf": "3"}},
@@ -149,3 +150,45 @@ def test_large_frames_are_worked_on_smaller_and_huge_ones_refused():
     assert (video.frame(0).shape, video.full_size) == ((720, 1280, 3), (2160, 3840))
     with pytest.raises(VosError, match="past the limit"):
         ArrayVideo([np.broadcast_to(np.uint8(0), (9000, 9000, 3))]).frame(0)
+
+
+@pytest.mark.parametrize(("codec", "options"), [("libx264", {"sc_threshold": "0"}), ("mpeg2video", {"bf": "2"})])
+def test_a_transport_stream_may_start_between_keyframes(codec, options, tmp_path):
+    path = encode(tmp_path / "a.ts", numbered(75), codec, options={"g": "25", **options})
+    with av.open(path) as container:
+        cut = [packet.pos for packet in container.demux(video=0)][5]
+    path.write_bytes(path.read_bytes()[cut - 100 :])
+    video = VideoFile(path)
+    numbers = list(map(number_of, video.forwards()))
+    assert video.damage is None
+    assert 5 < numbers[0] <= 27 and numbers == list(range(numbers[0], 75))
+    assert list(map(number_of, video.backwards(len(video) - 1))) == numbers[::-1]
+
+
+@pytest.mark.parametrize("name", ["b-frames.mp4", "open-gop.mp4", "clip.mkv", "clip.webm", "variable-rate.mp4"])
+def test_frames_are_counted_without_decoding_them(name, tmp_path, monkeypatch):
+    video, decode, decoded = VideoFile(encode(tmp_path / name, numbered(70), **FORMATS[name])), Stream.frames, []
+    monkeypatch.setattr(Stream, "frames", lambda stream: (decoded.append(one) or one for one in decode(stream)))
+    assert (len(video), len(decoded)) == (70, 1)
+
+
+@pytest.mark.parametrize("lost", [0, 20, 39])
+def test_a_frame_that_does_not_decode_is_damage(lost, tmp_path):
+    path = encode(tmp_path / "a.mp4", numbered(40), options={"g": "1"})
+    with av.open(path) as container:
+        place = [packet.pos for packet in container.demux(video=0)][lost]
+    data = path.read_bytes()
+    path.write_bytes(data[:place] + b"\x7f" * 4 + data[place + 4 :])
+    video = VideoFile(path)
+    numbers = list(map(number_of, video.forwards()))
+    assert "not decode" in video.damage
+    assert len(numbers) == len(video) and sorted(set(numbers)) == [n for n in range(40) if n != lost]
+    assert len(list(video.backwards(len(video) - 1))) == len(video)
+    assert abs(number_of(video.frame(len(video) - 1)) - 39) <= 1
+
+
+def test_frames_that_an_edit_list_hides_are_not_counted(tmp_path):
+    times = [40 * (number - 5) for number in range(30)]
+    video = VideoFile(encode(tmp_path / "a.mp4", numbered(30), times=times, options={"g": "12"}))
+    assert list(map(number_of, video.forwards())) == list(range(5, 30))
+    assert video.damage is None

@@ -13,6 +13,7 @@ from vos.errors import require, require_count
 from vos.pixels.geometry import Size, fit, resize
 
 MAX_PIXELS = 8192 * 8192
+TOO_LARGE = "past the limit of 8192x8192: scale it down."
 WORKING_SIDE = 1280
 CHUNK_BYTES = 64 << 20
 DEFAULT_RATE = 24
@@ -42,7 +43,7 @@ class Video(ABC):
     path: Path | None = None
     category: str | None = None
     damage: str | None = None
-    """Why some frames are missing, if they are. Known once `len` has been taken."""
+    """Why some frames are missing, if they are. Most is known once `len` has been taken, the rest when read."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -117,6 +118,10 @@ class Video(ABC):
         """The frames at these ascending indices."""
         return self._decode([self.numbers[index] for index in indices], self.full_size if full else self.size)
 
+    def originals(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
+        """Frames to hand on: at full size, and true to the last level of colour, which may be slower than `read`."""
+        return self.read(indices, full=True)
+
     def frame(self, index: int) -> np.ndarray:
         return next(self.read([index]))
 
@@ -150,13 +155,16 @@ class Video(ABC):
                 yield frames.pop()
 
     def _fitted(self, frame: np.ndarray, size: Size, label: object) -> np.ndarray:
+        return resize(self._of_full_size(frame, label), size)
+
+    def _of_full_size(self, frame: np.ndarray, label: object) -> np.ndarray:
         height, width = self.full_size
         require(
             frame.shape[:2] == self.full_size,
             f"{label} is {frame.shape[1]}x{frame.shape[0]} but the first frame is {width}x{height}: "
             "all the frames of a video must have one size.",
         )
-        return resize(frame, size)
+        return frame
 
 
 def longest_first(videos: list[Video]) -> list[Video]:
@@ -165,4 +173,4 @@ def longest_first(videos: list[Video]) -> list[Video]:
 
 
 def require_size(name: object, height: int, width: int) -> None:
-    require(height * width <= MAX_PIXELS, f"{name} is {width}x{height}, past the limit of 8192x8192: scale it down.")
+    require(height * width <= MAX_PIXELS, f"{name} is {width}x{height}, {TOO_LARGE}")

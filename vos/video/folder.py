@@ -8,23 +8,22 @@ from pathlib import Path
 import numpy as np
 
 from vos.errors import require
-from vos.files import content_digest, digest
+from vos.files import digest
 from vos.pixels.geometry import Size, size_of
-from vos.video.base import Video
-from vos.video.images import images_in, read_image
+from vos.video.images import images_in, pages_of, read_pages
+from vos.video.stored import StoredVideo
 
 
-class FrameFolder(Video):
-    def __init__(self, path: Path, name: str | None = None) -> None:
-        super().__init__(name or path.resolve().name)
-        self.path = path
+class FrameFolder(StoredVideo):
+    """The frames are `files`, or else all the images in the folder."""
+
+    def __init__(self, path: Path, name: str | None = None, files: list[Path] | None = None) -> None:
         require(path.is_dir(), f"The folder of frames {path} does not exist: check the path.")
-        self.files = images_in(path)
+        super().__init__(path, name or path.resolve().name, files or images_in(path))
         require(self.files, f"{path} holds no frames: put image files (JPEG, PNG, ...) in it.")
 
-    @cached_property
-    def content(self) -> str:
-        return digest(content_digest(self.files), [file.stem for file in self.files])
+    def _content(self) -> str:
+        return digest(super()._content(), [file.stem for file in self.files])
 
     def name_of(self, number: int) -> str:
         return self.files[number].stem
@@ -42,8 +41,15 @@ class FrameFolder(Video):
         return Counter(file.stem.casefold() for file in self.files).most_common(1)[0]
 
     def _size(self) -> Size:
-        return size_of(read_image(self.files[0]))
+        return size_of(_only_page(self.files[0]))
 
-    def _decode(self, numbers: Sequence[int], size: Size) -> Iterator[np.ndarray]:
+    def _samples(self, numbers: Sequence[int], size: Size) -> Iterator[np.ndarray]:
         for number in numbers:
-            yield self._fitted(read_image(self.files[number]), size, self.files[number])
+            yield self._of_full_size(_only_page(self.files[number]), self.files[number])
+
+
+def _only_page(path: Path) -> np.ndarray:
+    pages = pages_of(path)
+    require(len(pages) == 1, f"{path} holds {len(pages)} frames, so it is a video: give it, or its folder, as input=.")
+    (picture,) = read_pages(path, pages)
+    return picture

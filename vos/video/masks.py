@@ -49,43 +49,74 @@ def object_ids(labels: np.ndarray) -> list[int]:
 def read_mask(path: Path, void: int = 0, colours: list[np.ndarray] | None = None) -> np.ndarray:
     """The objects that a person would see in a mask file, however it is encoded.
 
-    Stored ids (a palette, or small grey values) are kept, with index 255 among them becoming `void`. Otherwise each
+    Stored ids (a palette, or counted greys) are kept, with index 255 among them becoming `void`. Otherwise each
     solid colour is an object. Pass one list as `colours` for several files to give a colour one id in all of them.
     """
     image = open_image(path)
-    labels = _stored_ids(image, void)
-    if labels is None:
-        labels = _painted_ids(image, [] if colours is None else colours, path)
-    return labels
+    known = [] if colours is None else colours
+    if (values := _exact_values(image)) is not None:
+        present = _present(values)
+        ids = present[present != VOID]
+        if image.mode != "P" and len(ids) and ids.max() > MAX_OBJECTS:
+            if _are_high_ids(values, ids, known):
+                return _high_ids(values, ids, void, known, path)
+        elif not len(present) or (_palette_holds_ids(image, values, present) if image.mode == "P" else len(ids)):
+            return (np.where(values == VOID, void, values) if VOID in present else values).astype(np.uint8)
+    return _painted_ids(image, known, path)
 
 
-def _stored_ids(image: Image.Image, void: int) -> np.ndarray | None:
-    if image.mode not in {"P", "L", "I", "I;16", "RGB"} or image.format == "JPEG":
+def _exact_values(image: Image.Image) -> np.ndarray | None:
+    """The palette indices or greys [H, W] of an image that can hold ids."""
+    if image.mode not in {"P", "L", "I", "I;16", "I;16B", "RGB"} or image.format == "JPEG":
         return None
     values = np.asarray(image)
     if image.mode == "RGB":
-        if values.max() > MAX_OBJECTS or np.ptp(values, axis=2).any():
-            return None
-        values = values[..., 0]
-    present = np.array(object_ids(values) if values.dtype == np.uint8 else np.unique(values[values > 0]), dtype=int)
-    ids = present[present != VOID]
-    if image.mode == "P":
-        palette = np.zeros((256, 3), int)
-        stored = np.reshape(image.getpalette() or [], (-1, 3))
-        palette[: len(stored)] = stored
-        # An editor's optimised palette numbers shades, not objects.
-        standard = len(present) and np.abs(palette[present] - PALETTE[present]).max() <= 1
-        kept = not palette[0].any() and (standard or (len(ids) and not _has_blends(values, ids)))
-    else:
-        kept = len(ids) and ids.max() <= MAX_OBJECTS
-    if len(present) and not kept:
-        return None
-    return (np.where(values == VOID, void, values) if VOID in present else values).astype(np.uint8)
+        return None if (values[..., 1:] != values[..., :1]).any() else np.ascontiguousarray(values[..., 0])
+    return values
 
 
-def _has_blends(values: np.ndarray, ids: np.ndarray) -> bool:
-    """Whether some id has no solid patch, as the shades along a soft edge do not."""
-    return not set(ids) <= set(object_ids(values * _flat(values, 0)))
+def _present(values: np.ndarray) -> np.ndarray:
+    return np.array(object_ids(values) if values.dtype == np.uint8 else np.unique(values[values > 0]), dtype=int)
+
+
+def _solid_share(values: np.ndarray, ids: np.ndarray) -> float:
+    """The share of `ids` that fill a patch, as the shades along a soft edge do not."""
+    flat = _flat(values if values.dtype == np.uint8 else values.astype(np.float64), 0)
+    return float(np.isin(ids, _present(values * flat)).mean())
+
+
+def _palette_holds_ids(image: Image.Image, values: np.ndarray, present: np.ndarray) -> bool:
+    """An editor's optimised palette numbers shades, not objects."""
+    palette, ids = np.zeros((256, 3), int), present[present != VOID]
+    stored = np.reshape(image.getpalette() or [], (-1, 3))
+    palette[: len(stored)] = stored
+    standard = np.abs(palette[present] - PALETTE[present]).max() <= 1
+    return bool(not palette[0].any() and (standard or (len(ids) and _solid_share(values, ids) == 1)))
+
+
+def _are_high_ids(values: np.ndarray, ids: np.ndarray, known: list[np.ndarray]) -> bool:
+    """Whether greys above `MAX_OBJECTS` are ids, and not paint that the eye tells apart, a soft edge or a photo."""
+    crowded = any(
+        np.diff([0, *sorted(greys)]).min() <= COLOUR_TOLERANCE
+        for greys in (ids, {*ids, *(grey[0] for grey in known if len(grey) == 1)})
+    )
+    if not crowded and ids.max() < VOID:
+        return False
+    repeated = np.count_nonzero((values[:, 1:] == values[:, :-1]) & (values[:, 1:] > 0)) / np.count_nonzero(values)
+    return repeated >= PLAIN_SHARE and _solid_share(values, ids) > 0.5
+
+
+def _high_ids(values: np.ndarray, ids: np.ndarray, void: int, known: list[np.ndarray], path: Path) -> np.ndarray:
+    """Ids are kept if they fit in a byte and no earlier file was numbered. Else they are numbered as they come."""
+    if not known and ids.max() < VOID:
+        known.extend(np.arange(1, VOID)[:, None])
+    labels = {int(grey[0]): label for label, grey in enumerate(known, 1) if len(grey) == 1}
+    for one in sorted(set(ids) - labels.keys()):
+        known.append(np.array([one]))
+        labels[one] = len(known)
+    require(len(known) < VOID, f"{path} brings the ids to over {VOID - 1}: split the job.")
+    present, places = np.unique(values, return_inverse=True)
+    return np.array([(labels | {VOID: void}).get(one, 0) for one in present], np.uint8)[places]
 
 
 def _flat(pixels: np.ndarray, tolerance: int) -> np.ndarray:
@@ -173,5 +204,6 @@ def _number(nearest: np.ndarray, solid: np.ndarray, background: int | None, know
             same = [np.abs(colour - solid[position]).max() <= COLOUR_TOLERANCE for colour in known]
             if not any(same):
                 known.append(solid[position])
+            require(len(known) < VOID, f"The masks hold over {VOID - 1} ids and colours: split the job.")
             ids[position] = same.index(True) + 1 if any(same) else len(known)
     return cv2.LUT(nearest, ids)
