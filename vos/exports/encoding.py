@@ -1,6 +1,7 @@
 """Writing a video that keeps its source's timestamps and sound."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -9,13 +10,14 @@ from typing import Any
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc, Interpolation, VideoReformatter
 
+from vos.exports.sound import Sound
 from vos.files import atomic
 from vos.video.base import DEFAULT_RATE, Video
-from vos.video.file import VideoFile, open_container
+from vos.video.display import BT601, BT709
 
 TICKS = 90_000  # a second; the usual frame rates divide it to within a tick
-AUDIO_RATE = 48_000
 
 
 @dataclass(frozen=True)
@@ -24,79 +26,81 @@ class Codec:
     name: str
     pixel_format: str
     options: dict[str, str] = field(default_factory=dict)
+    sound: str = "aac"
+    matrix: int = BT709
+    """BT.601 is for pictures that are only looked at: OpenCV converts to it several times as fast as FFmpeg."""
 
 
-H264 = Codec("mp4", "libx264", "yuv420p", {"preset": "superfast", "crf": "22"})
-PREVIEW = Codec("mp4", "libx264", "yuv420p", {"preset": "veryfast", "crf": "30"})
+H264 = Codec("mp4", "libx264", "yuv420p", {"preset": "superfast", "crf": "22"}, matrix=BT601)
+PREVIEW = Codec("mp4", "libx264", "yuv420p", {"preset": "veryfast", "crf": "30"}, matrix=BT601)
+FINE_H264 = Codec("mp4", "libx264", "yuv420p", {"preset": "veryfast", "crf": "12"})
 PRORES_4444 = Codec("mov", "prores_ks", "yuva444p10le", {"profile": "4444", "qscale": "4", "mbs_per_slice": "8"})
+VP9_WITH_ALPHA = Codec(
+    "webm", "libvpx-vp9", "yuva420p", {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "6"}, "libopus"
+)
 
 
 def write_video(path: Path, source: Video, frames: Iterable[np.ndarray], codec: Codec = H264) -> None:
     """Encode one RGB or RGBA picture for each frame of `source`."""
-    start, last = source.time(0), source.time(len(source) - 1)
-    gap = (last - start) / (len(source) - 1) if len(source) > 1 else Fraction(1, DEFAULT_RATE)
+    with video_writer(path, source, codec) as add:
+        for pixels in frames:
+            add(pixels)
+
+
+@contextmanager
+def video_writer(path: Path, source: Video, codec: Codec) -> Iterator[Callable[[np.ndarray], None]]:
+    """A function that takes the picture for each frame of `source` in turn."""
     with atomic(path) as partial, av.open(f"file:{partial}", "w", format=codec.container) as container:
-        stream: Any = container.add_stream(codec.name, rate=(1 / gap).limit_denominator(1001), options=codec.options)
-        stream.pix_fmt, stream.time_base = codec.pixel_format, Fraction(1, TICKS)
-        stream.codec_context.time_base = stream.time_base
-        stream.codec_context.colorspace = 6  # BT.601, which the conversion from RGB uses
-        stream.thread_type = "AUTO"
-        sound = None
-        for index, pixels in enumerate(frames):
-            frame = av.VideoFrame.from_ndarray(pixels, "rgba") if pixels.shape[2] == 4 else _subsampled(pixels)
-            if sound is None:
-                stream.height, stream.width = frame.height, frame.width
-                sound = _Sound(container, source, start, last + gap)
-            frame.pts, frame.time_base = round((source.time(index) - start) * TICKS), Fraction(1, TICKS)
-            container.mux(stream.encode(frame))
-            sound.copy_until(source.time(index))
-        container.mux(stream.encode())
-        if sound:
-            sound.finish()
+        encoder = _Encoder(container, source, codec)
+        yield encoder.add
+        encoder.finish()
 
 
-def _subsampled(pixels: np.ndarray) -> Any:
-    """RGB as a 4:2:0 frame, with odd sides padded by a pixel. OpenCV converts several times as fast as FFmpeg."""
-    even = cv2.copyMakeBorder(pixels, 0, pixels.shape[0] % 2, 0, pixels.shape[1] % 2, cv2.BORDER_REPLICATE)
-    return av.VideoFrame.from_ndarray(cv2.cvtColor(even, cv2.COLOR_RGB2YUV_I420), "yuv420p")
+def frame_gap(video: Video) -> Fraction:
+    """The mean time between two of the video's selected frames, in seconds."""
+    count = len(video)
+    return (video.time(count - 1) - video.time(0)) / (count - 1) if count > 1 else Fraction(1, DEFAULT_RATE)
 
 
-class _Sound:
-    """The source's first audio track from `start` to `end`, re-encoded as AAC so that any codec fits the container."""
+class _Encoder:
+    def __init__(self, container: Any, source: Video, codec: Codec) -> None:
+        self.container, self.source, self.codec = container, source, codec
+        self.start, gap = source.time(0), frame_gap(source)
+        self.stream = container.add_stream(codec.name, rate=(1 / gap).limit_denominator(1001), options=codec.options)
+        self.stream.pix_fmt, self.stream.thread_type = codec.pixel_format, "AUTO"
+        self.stream.time_base = self.stream.codec_context.time_base = Fraction(1, TICKS)
+        self._tag(self.stream.codec_context)
+        self.sound = Sound(container, codec.sound, source, self.start, source.time(len(source) - 1) + gap)
+        self.converter, self.count, self.stamp = VideoReformatter(), 0, -1
 
-    def __init__(self, container: Any, source: Video, start: Fraction, end: Fraction) -> None:
-        self.container, self.start, self.end = container, start, end
-        self.stream: Any = None
-        self.frames: Iterator[Any] = iter(())
-        if isinstance(source, VideoFile):
-            with open_container(source.path) as original:
-                tracks = [track for track in original.streams.audio if track.codec_context]
-                if tracks:
-                    layout = "mono" if tracks[0].channels == 1 else "stereo"
-                    self.stream = container.add_stream("aac", rate=AUDIO_RATE, layout=layout)
-                    self.frames = self._decode(source.path, tracks[0].index, layout)
+    def _tag(self, target: Any) -> None:
+        """Most codecs take their tags from the stream, but ProRes takes them from each frame."""
+        target.colorspace, target.color_range = self.codec.matrix, ColorRange.MPEG
+        target.color_primaries, target.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
 
-    def _decode(self, path: Path, track: int, layout: str) -> Iterator[Any]:
-        resampler = av.AudioResampler("fltp", layout, AUDIO_RATE)
-        with open_container(path) as original:
-            try:
-                for frame in original.decode(original.streams[track]):
-                    if frame.time is not None and frame.time >= self.end:
-                        return
-                    if frame.time is not None and frame.time >= self.start:
-                        yield from resampler.resample(frame)
-            except av.FFmpegError:
-                return  # a cut-off file keeps the sound that it has
+    def _frame(self, pixels: np.ndarray) -> Any:
+        if self.codec.pixel_format == "yuv420p":  # H.264 needs even sides
+            pixels = cv2.copyMakeBorder(pixels, 0, pixels.shape[0] % 2, 0, pixels.shape[1] % 2, cv2.BORDER_REPLICATE)
+        if self.codec.matrix == BT601:
+            return av.VideoFrame.from_ndarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2YUV_I420), "yuv420p")
+        return self.converter.reformat(
+            av.VideoFrame.from_ndarray(pixels, "rgba" if pixels.shape[2] == 4 else "rgb24"),
+            format=self.codec.pixel_format,
+            dst_colorspace="ITU709",
+            dst_color_range="MPEG",
+            interpolation=Interpolation.BILINEAR | Interpolation.ACCURATE_RND,
+        )
 
-    def copy_until(self, time: Fraction) -> None:
-        for frame in self.frames:
-            played = frame.time
-            frame.pts = max(0, round((played - self.start) / frame.time_base))
-            self.container.mux(self.stream.encode(frame))
-            if played >= time:
-                return
+    def add(self, pixels: np.ndarray) -> None:
+        frame, time = self._frame(pixels), self.source.time(self.count)
+        if self.count == 0:
+            self.stream.height, self.stream.width = frame.height, frame.width
+        self._tag(frame)
+        self.count, self.stamp = self.count + 1, max(round((time - self.start) * TICKS), self.stamp + 1)
+        frame.pts, frame.time_base = self.stamp, Fraction(1, TICKS)
+        self.container.mux(self.stream.encode(frame))
+        self.sound.copy_until(time)
 
     def finish(self) -> None:
-        if self.stream:
-            self.copy_until(self.end + 1)
-            self.container.mux(self.stream.encode())
+        self.container.mux(self.stream.encode())
+        self.sound.finish()
