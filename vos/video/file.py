@@ -14,7 +14,8 @@ import numpy as np
 
 from vos.errors import VosError, require
 from vos.pixels.geometry import Size
-from vos.video.display import Display, Pictures, deinterlaced
+from vos.video.display import Display, with_matrix
+from vos.video.filters import deinterlaced
 from vos.video.index import Index, index_of
 from vos.video.stored import StoredVideo
 from vos.video.stream import Stream, open_stream
@@ -45,9 +46,10 @@ class VideoFile(StoredVideo):
         return len(self._index.stamps)
 
     def originals(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
-        pictures = Pictures(self._display, self.full_size, exact=True)
         frames = self._whole_frames([self.numbers[index] for index in indices])
-        return (self._shown(pictures(frame), self.full_size) for frame in frames)
+        return (
+            self._shown(self._display.picture(frame, self.full_size, exact=True), self.full_size) for frame in frames
+        )
 
     @cached_property
     def _index(self) -> Index:
@@ -58,20 +60,21 @@ class VideoFile(StoredVideo):
     @cached_property
     def _display(self) -> Display:
         with open_stream(self.path) as stream:
-            return Display(self.path, stream.first_frame(), stream.video.sample_aspect_ratio or Fraction(1))
+            first = with_matrix(stream.first_frame())
+            return Display(self.path, first, stream.video.sample_aspect_ratio or Fraction(1))
 
     def _size(self) -> Size:
         return self._display.size
 
     def _samples(self, numbers: Sequence[int], size: Size) -> Iterator[np.ndarray]:
-        return map(Pictures(self._display, size), self._whole_frames(numbers))
+        return (self._display.picture(frame, size) for frame in self._whole_frames(numbers))
 
     def _whole_frames(self, numbers: Sequence[int]) -> Iterator[Any]:
         """The frames with these ascending numbers, with their fields merged."""
         reach = int(self._display.interlaced)
         near = {number + step for number in numbers for step in range(-reach, reach + 1)}
         needed = sorted(number for number in near if 0 <= number < self.count())
-        decoded, held = zip(needed, self._frames(needed), strict=True), dict[int, Any]()
+        decoded, held = zip(needed, map(with_matrix, self._frames(needed)), strict=True), dict[int, Any]()
         for number in numbers:
             while min(number + reach, needed[-1]) not in held:
                 held.update([next(decoded)])
