@@ -9,10 +9,14 @@ import av
 import cv2
 import numpy as np
 import torch
+from hydra.utils import instantiate
+from omegaconf import OmegaConf
 from PIL import Image
 
+from vos.files import write_json
 from vos.seeding.base import Seed, Seeder
 from vos.tracking.base import Estimate, Track, Tracker
+from vos.video.masks import write_mask
 
 ROOT = Path(__file__).parent.parent
 
@@ -89,6 +93,21 @@ def save_frames(folder, frames, name="{:05d}.png"):
 
 def masks_in(folder):
     return np.array([Image.open(path) for path in sorted(Path(folder).glob("*.png"))])
+
+
+def finished_run(output, video, labels, objects=None):
+    """What exports read of a run: its masks and its record."""
+    for index, ids in enumerate(labels):
+        write_mask(output / "masks" / video.name / f"{video.stem(index)}.png", ids.astype(np.uint8))
+    record = {"confidences": [1.0] * len(video)} | ({"objects": objects} if objects else {})
+    write_json(output / "records" / f"{video.name}.json", record)
+
+
+def export(name, output, video, **settings):
+    """Write one export, with its shipped settings and these, and check that it makes the paths that it names."""
+    made = instantiate(OmegaConf.load(ROOT / f"conf/export/{name}.yaml")[name], **settings, _convert_="all")
+    made.write(output, video)
+    assert all(path.exists() for path in made.paths(output, video.name))
 
 
 def is_red(frame):

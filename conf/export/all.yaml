@@ -4,4 +4,8 @@ defaults:
   - cutout
   - coco
   - youtube_vis
+  - yolo
+  - mot
+  - colmap
+  - tracks
   - report

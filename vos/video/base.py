@@ -114,6 +114,11 @@ class Video(ABC):
         """When the frame is shown, in seconds."""
         return Fraction(self.number(index), DEFAULT_RATE)
 
+    @property
+    def start_time(self) -> Fraction:
+        """The `time` of the source's first frame, selected or not."""
+        return Fraction(0)
+
     def read(self, indices: Sequence[int], full: bool = False) -> Iterator[np.ndarray]:
         """The frames at these ascending indices."""
         return self._decode([self.numbers[index] for index in indices], self.full_size if full else self.size)

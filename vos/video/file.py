@@ -31,6 +31,10 @@ class VideoFile(StoredVideo):
         return Fraction(self._index.stamps[self.number(index)]) * self._index.time_base
 
     @property
+    def start_time(self) -> Fraction:
+        return Fraction(self._index.stamps[0]) * self._index.time_base
+
+    @property
     def joins(self) -> list[Fraction]:
         """The seconds that `time` adds to the timestamps of each recording that was joined to the first."""
         return self._index.joins

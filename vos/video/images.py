@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from vos.errors import VosError, first_line, require
 from vos.files import listing
@@ -15,9 +15,10 @@ from vos.video.levels import Stretch, as_rgb
 from vos.video.stream import open_stream
 from vos.video.tones import srgb_of
 
+JPEG_SUFFIXES = {".jpg", ".jpeg", ".jfif"}
 TIFF_SUFFIXES = {".tif", ".tiff"}
 PAGED_SUFFIXES = {*TIFF_SUFFIXES, ".png", ".webp", ".avif"}
-IMAGE_SUFFIXES = {*PAGED_SUFFIXES, ".jpg", ".jpeg", ".jfif", ".bmp", ".ppm", ".pgm", ".exr"}
+IMAGE_SUFFIXES = {*PAGED_SUFFIXES, *JPEG_SUFFIXES, ".bmp", ".ppm", ".pgm", ".exr"}
 THUMBNAIL = 1  # the bit of a TIFF page's NewSubfileType
 
 
@@ -28,7 +29,7 @@ def images_in(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Image.Image]:
+def opened(path: Path) -> Iterator[ImageFile.ImageFile]:
     """The file, not yet decoded. What goes wrong with it inside the block becomes a `VosError`."""
     try:
         with Image.open(path) as image:
@@ -73,9 +74,24 @@ def read_pages(path: Path, pages: Iterable[int]) -> Iterator[np.ndarray]:
         yield from (_deep_page(path, page) for page in pages)
     else:
         with opened(path) as image:
-            deep_colour = image.mode.startswith("RGB") and any(";16" in str(tile.args) for tile in image.tile)
-            for page in pages:  # Pillow keeps only the high byte of 16-bit colour
-                yield _deep_page(path, page) if deep_colour and image.format != "BMP" else _page(image, page)
+            deep_colour = _has_deep_colour(image)
+            for page in pages:
+                yield _deep_page(path, page) if deep_colour else _page(image, page)
+
+
+def is_plain(path: Path) -> bool:
+    """Whether every program reads this file as we do: an 8-bit JPEG or PNG that is stored upright."""
+    if path.suffix.lower() not in {*JPEG_SUFFIXES, ".png"}:
+        return False
+    with opened(path) as image:
+        eight_bits = image.mode in {"RGB", "L"} and not _has_deep_colour(image)
+        return eight_bits and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+
+
+def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
+    """Pillow would keep only the high byte of each sample."""
+    deep = image.format in {"PNG", "TIFF"} and any(";16" in str(tile.args) for tile in image.tile)
+    return deep and image.mode.startswith("RGB")
 
 
 def _page(image: Image.Image, page: int) -> np.ndarray:
