@@ -1,7 +1,7 @@
-# What every command shares. Hydra itself writes nothing outside `output`.
+# What the commands with an `output` share.
 defaults:
-  - override /hydra/job_logging: none
-  - override /hydra/hydra_logging: none
+  - quiet
+  - _self_
 
 output: outputs/${now:%Y-%m-%d_%H-%M-%S_%f} # commands that start in the same second must not share it
 overwrite: false # true replaces earlier results in `output`
@@ -13,11 +13,6 @@ hydra:
   callbacks:
     sweep:
       _target_: vos.cli.sweep.Sweep
-  output_subdir: null
-  run:
-    dir: .
   sweep:
     dir: ${output}
     subdir: ${hydra.job.num}
-  job:
-    chdir: false

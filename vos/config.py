@@ -130,8 +130,15 @@ def _check_kinds(settings: Any, where: str) -> None:
 def build(node: Any) -> Any:
     """The object that a config node describes."""
     try:
-        settings = plain(node)
-        _check_kinds(settings, node._get_full_key(None))
+        return instantiated(plain(node), node._get_full_key(None))
+    except OmegaConfBaseException as error:
+        raise VosError(explain(error)) from error
+
+
+def instantiated(settings: Any, where: str) -> Any:
+    """The object that plain `settings` describe. Messages call them `where`."""
+    try:
+        _check_kinds(settings, where)
         return instantiate(_sealed(settings), _convert_="all")
     except OmegaConfBaseException as error:
         raise VosError(explain(error)) from error

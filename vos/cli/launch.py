@@ -29,6 +29,8 @@ from vos.errors import VosError, require
 from vos.fingerprints import is_path_key
 
 EXPECTED = VosError, OSError, *FAULTS
+IN_PLACE = {"fix", "export", "review"}
+NAME_KEYS = {"video", "category"}
 
 
 def launch(command: str, arguments: list[str]) -> None:
@@ -38,6 +40,7 @@ def launch(command: str, arguments: list[str]) -> None:
     sweeping = bool({"-m", "--multirun"} & set(arguments))
     sys.argv[1:] = _flags_first([protect(argument, sweeping) for argument in arguments])
     with _one_line_errors(), Sweep.held:
+        require(not (sweeping and command in IN_PLACE), f"`vos {command}` changes one run in place: drop -m.")
         Sweep.config = None
         try:
             hydra.main(str(CONF), command, version_base="1.3")(_task(command))()
@@ -78,6 +81,8 @@ def _task(command: str) -> Any:
         if run.mode == RunMode.MULTIRUN:
             return run_job(main, config, describe)
         with _one_line_errors():  # before Hydra adds a line of its own
+            if command in IN_PLACE:  # these lock their run for each change
+                return main(config)
             require(config.output, "output is empty: name a folder.")
             output = Path(str(config.output)).expanduser()
             with holding(output):
@@ -87,10 +92,12 @@ def _task(command: str) -> Any:
 
 
 def protect(argument: str, sweeping: bool) -> str:
-    """Quote a path so that Hydra's grammar leaves its spaces, commas, brackets and digits alone."""
+    """Quote a path or a name so that Hydra's grammar leaves its spaces, commas, brackets and digits alone."""
     key, equals, value = argument.partition("=")
-    if not (equals and is_path_key(key)) or value in {"", "null"}:
+    if not (equals and (is_path_key(key) or key in NAME_KEYS)) or value in {"", "null"}:
         return argument
+    if key in NAME_KEYS:
+        return argument if value[0] == value[-1] in "'\"" else f"{key}={quote(value)}"
     exists = os.path.exists(os.path.expanduser(value))  # noqa: PTH110, PTH111 (Path raises on overlong names)
     is_list = value[0] + value[-1] == "[]" and key.endswith("path")
     if not exists and (value[0] in "'\"" or "${" in value or is_list):

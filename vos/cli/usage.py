@@ -4,6 +4,8 @@ HYDRA = """
 Settings are key=value. `--cfg job` lists them all, -m sweeps over comma-separated values, and
 `--config-dir DIR` adds your own YAML files. Results go under output= (default: outputs/<time>)."""
 
+SETTINGS = "\nSettings are key=value, and `--cfg job` lists them all."
+
 COMMANDS = {
     "infer": """Examples:
   vos infer input=clip.mp4 output=out
@@ -13,6 +15,31 @@ COMMANDS = {
 Finds the main object of a video, a folder of frames or a folder of either, and writes its masks.
 """
     + HYDRA,
+    "review": """Examples:
+  vos review run=out
+  vos review input=clip.mp4 run=out     # a video that has no run yet
+  vos review run=out port=8765 browser=false     # for ssh -L 8765:127.0.0.1:8765
+
+Opens a run in the browser, to look at it, fix it and export it. The page is served to this machine only.
+"""
+    + SETTINGS,
+    "fix": """Examples:
+  vos fix run=out frame=30 object=2 'box=[170,60,275,385]'
+  vos fix run=out frame=30 object=2 'points=[[200,90]]' 'background=[[260,300]]'
+  vos fix run=out frame=30 mask=drawn.png category=dog     # with no object=, a new one
+  vos fix run=out object=2 delete=true     # or merge=1, or frame=30 split=true
+  vos fix run=out undo=true
+
+Corrects one object of a finished run in place. Exports and scores follow. video= picks one of several.
+"""
+    + SETTINGS,
+    "export": """Examples:
+  vos export run=out 'export=[coco,yolo,colmap]'
+  vos export run=out export=cutout video=clip
+
+Adds exports to a finished run, with no model loaded. With no export=, it brings the run's own up to date.
+"""
+    + SETTINGS,
     "train": """Examples:
   vos train experiment=pascal data.root=VOCdevkit output=runs/pascal
   vos train experiment=davis data.root=DAVIS checkpoint=runs/pascal/checkpoints/best.ckpt
@@ -39,6 +66,7 @@ Scores masks that lie in <predictions>/<video>/<frame>.png under a benchmark's p
 
 OVERVIEW = f"""Examples:
   vos infer input=clip.mp4 output=out
+  vos review run=out
   vos train experiment=pascal data.root=VOCdevkit output=runs/pascal
   vos score predictions=out/masks data=davis2016 data.root=DAVIS
 

@@ -28,4 +28,3 @@ def finish_change(run: Path) -> None:
         (run / file).parent.mkdir(parents=True, exist_ok=True)
         (decided / file).replace(run / file)
     remove(decided)
-    remove(run / DRAFT)

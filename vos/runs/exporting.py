@@ -8,6 +8,7 @@ from vos.datasets.base import Benchmark
 from vos.exports.base import Export
 from vos.files import remove
 from vos.runs.faults import fault_of_one
+from vos.runs.frames import frame_file, write_hard_matte
 from vos.runs.record import Record, Records
 from vos.timing import stage
 from vos.video.base import Video
@@ -50,6 +51,8 @@ def export_and_score(
     for name in due:
         for path in paths[name]:
             remove(path)
+    if needs_mattes(exports):
+        _fill_mattes(folder.path, video)
     faults = []
     for name in due:
         try:
@@ -67,3 +70,10 @@ def export_and_score(
             faults.append(fault_of_one(error))
     record.fault = " ".join(faults)
     folder.save(video.name, record)
+
+
+def _fill_mattes(output: Path, video: Video) -> None:
+    """Soft maps come only from tracking. Masks that were made without them, and must stay, get hard ones."""
+    for index in range(len(video)):
+        if not (matte := frame_file(output, "mattes", video, index)).exists():
+            write_hard_matte(matte, frame_file(output, "masks", video, index))

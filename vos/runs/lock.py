@@ -7,7 +7,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from vos.errors import VosError, require
-from vos.runs.change import finish_change
+from vos.files import remove
+from vos.runs.change import DRAFT, finish_change
 
 
 @contextmanager
@@ -26,6 +27,7 @@ def locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         with suppress(OSError):  # a command that wrote nothing leaves nothing
+            remove(folder / DRAFT)
             Path(lock.lock_file).unlink()
             for path in made:
                 path.rmdir()

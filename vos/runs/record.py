@@ -103,9 +103,19 @@ class Records:
         try:
             fields = read_json(path)
             require(fields["format"] <= FORMAT, f"{path} is from a newer release: upgrade, or choose another output=.")
-            return Record(**fields)
+            return Record(**fields) if fields["format"] > 1 else self._from_format_1(Record(**fields))
         except (ValueError, TypeError, KeyError) as error:
             raise VosError(f"{path} is not a record of this program: move it, or choose another output=.") from error
+
+    def _from_format_1(self, record: Record) -> Record:
+        """It listed an export's files, but not its name."""
+        names = {"overlays": "overlay", "cutouts": "cutout"} | {
+            name: name for name in ("mattes", "coco", "youtube_vis")
+        }
+        folders = {file.partition("/")[0] for file in record.files}
+        record.exports = {name: {} for folder, name in names.items() if folder in folders}
+        record.exports |= {"report": {}} if (self.path / "report.html").exists() else {}
+        return record
 
     def names(self) -> list[str]:
         folder = self.path / "records"

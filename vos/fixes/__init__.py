@@ -1,0 +1,1 @@
+"""Correcting a finished run in place, and adding to it."""
