@@ -1,7 +1,7 @@
 prompts:
-  size: 640 # SAM's input for clicks, which see the whole frame
+  size: 768 # SAM's input for clicks, which see the whole frame
   box_size: 512 # and for a box, which sees its surroundings
-  trust: 0.1 # a click takes the largest reading whose expected IoU is this near the best
+  trust: 0.25 # a click takes the largest reading whose expected IoU is this near the best
   rim: 0.004 # of the frame's longer side; thinner slivers go with a removed region
 
 # When tracking again stops.
