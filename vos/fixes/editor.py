@@ -61,8 +61,7 @@ class Editor:
         others = np.where(present, np.uint8(0), labels)
         own = mask & (others == 0)
         if mask.any() and own.sum() < (1 - self.origin.settling().most_hidden) * mask.sum():
-            label = np.bincount(others[mask & ~own]).argmax()
-            holder = next(one.id for one in self.objects.all if one.label == label and one.spans(number))
+            holder = self.objects.holder(int(np.bincount(others[mask & ~own]).argmax()), number).id
             raise VosError(f"That is object {holder} already: fix that one, or first remove the region from it.")
         erasing = present.any() and fix.box is None and fix.points is None
         require(own.any() or erasing, f"That shows no object on frame {number}: draw it again.")
@@ -84,6 +83,7 @@ class Editor:
         return own
 
     def _draw(self) -> Tracked:
+        added = not self.objects.get(self.fix.object)
         tracked, labels = self.drawn()
         index, label, confidences = self.index, tracked.label, self.record.confidences
         old, span = self.masks[index] == label, self._span(tracked)
@@ -94,8 +94,9 @@ class Editor:
                 self.draft, label, index, old, span, lambda: self.progress(next(through), len(span) - 1)
             )
             for other, confidence in tracked_again.items():
-                alone = set(object_ids(self.draft[other])) <= {label}  # or the doubt may have been another's
-                confidences[other] = round(confidence if alone else min(confidence, confidences[other]), 3)
+                # A frame has its least sure object's confidence. That is taken to be the one that needed mending.
+                theirs = added and set(object_ids(self.draft[other])) - {label}
+                confidences[other] = round(min(confidence, confidences[other] if theirs else 1), 3)
         numbers = [tracked.first, tracked.last, *map(self.video.number, self.draft.changed)]
         tracked.first, tracked.last = min(numbers), max(numbers)
         return tracked

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 from vos.errors import VosError, require
 from vos.fixes.masks import StoredMasks
-from vos.runs.record import Record
+from vos.runs.record import NO_OBJECT, Record
 from vos.video.masks import VOID
 
 UNNAMED = "object"
@@ -42,6 +42,9 @@ class Objects:
         choices = f"choose from {', '.join(str(one.id) for one in self.all)}" if self.all else "draw one first"
         raise VosError(f"{self.video.name} has no object {object_id}: {choices}.")
 
+    def holder(self, label: int, frame: int) -> Tracked:
+        return next(one for one in self.all if one.label == label and one.spans(frame))
+
     def add(self, object_id: int | None, first: int, last: int) -> Tracked:
         """A new object for these frames. Its label is its id if that is free, and else the one that is least used."""
         object_id = object_id or max(self._used, default=0) + 1
@@ -69,7 +72,7 @@ class Objects:
 
 def _derived(record: Record, masks: StoredMasks) -> list[Tracked]:
     found: dict[int, Tracked] = {}
-    for index, number in enumerate(masks.video.numbers):
+    for index, number in enumerate([] if record.status == NO_OBJECT else masks.video.numbers):
         for label in masks.areas(index):
             found.setdefault(label, Tracked(label, label, number, number, score=record.confidence)).last = number
     return [found[label] for label in sorted(found)]
