@@ -108,7 +108,9 @@ def exported(out):
 
 def test_a_fix_reaches_as_far_as_the_fault_and_no_farther(cli, out):
     before, ColourTracker.looks = {path: path.stat().st_mtime_ns for path in out.glob("masks/clip/*")}, 0
+    picture = (out / "frames/clip/00020.png").stat()
     code, text = cli("fix", "run=out", "object=1", *drawn(20, 1))
+    assert (out / "frames/clip/00020.png").stat().st_mtime_ns == picture.st_mtime_ns
     assert code == 0 and "changed 10 frames from 15 to 24" in text
     assert np.array_equal(labels(out), np.where(TRUTH == 3, 0, TRUTH))
     assert sorted(int(path.stem) for path in before if path.stat().st_mtime_ns != before[path]) == list(range(15, 25))

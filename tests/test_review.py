@@ -142,7 +142,7 @@ def test_a_run_is_looked_at_fixed_and_exported_in_a_browser(out):
 def test_a_released_run_opens_in_a_browser(tmp_path):
     shutil.copytree(ROOT / "tests/released", tmp_path, dirs_exist_ok=True)
     with served(tmp_path / "scored") as page:
-        expect(page.locator("#objects")).to_have_text("1 object1–3")  # noqa: RUF001
+        expect(page.locator("#objects .name")).to_have_text("object 1")
         expect(page.locator("#picture")).to_have_attribute("data-frame", "1")
 
 

@@ -24,8 +24,6 @@ class StoredMasks:
         status = frame_file(self.run, "masks", self.video, index).stat()
         stamp = status.st_ino, status.st_mtime_ns, status.st_size
         if index not in self._areas or self._areas[index][0] != stamp:
-            labels = self[index]
-            left, top, width, height = cv2.boundingRect(labels)
-            counts = np.bincount(labels[top : top + height, left : left + width].ravel())
+            counts = cv2.calcHist([self[index]], [0], None, [256], [0, 256]).ravel()
             self._areas[index] = stamp, {int(label): int(counts[label]) for label in np.flatnonzero(counts) if label}
         return self._areas[index][1]

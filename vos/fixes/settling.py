@@ -32,7 +32,7 @@ class Settling:
         left, top, right, bottom = box_of(old | new) or (0, 0, 1, 1)
         radius = max(1, round(self.rim * max(old.shape)))
         thick = grow(grow(np.pad((old ^ new)[top:bottom, left:right], 1), -radius), radius)
-        return np.count_nonzero(thick) / max(np.count_nonzero(old | new), 1)
+        return float(np.count_nonzero(thick) / (np.count_nonzero(old | new) or 1))
 
     def tolerance(self, old: np.ndarray, drawn: np.ndarray) -> float:
         """The difference that is no change. It is less for a small fix, which would otherwise end where it began."""

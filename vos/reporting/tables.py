@@ -1,9 +1,9 @@
 """Tables as files: CSV, and a plot."""
 
-import csv
 from pathlib import Path
 from typing import Any
 
+from vos.exports.spreadsheet import write_table
 from vos.files import atomic
 
 Rows = list[dict[str, Any]]
@@ -13,16 +13,9 @@ def columns_of(rows: Rows) -> list[str]:
     return list(dict.fromkeys(key for row in rows for key in row))
 
 
-def _as_text(cell: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-
 def write_csv(path: Path, rows: Rows) -> None:
     columns = columns_of(rows)
-    with atomic(path) as partial, partial.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
-        table = [columns, *([row.get(key, "") for key in columns] for row in rows)]
-        csv.writer(file).writerows(map(_as_text, line) for line in table)
+    write_table(path, columns, ([row.get(key, "") for key in columns] for row in rows))
 
 
 def write_plot(path: Path, rows: Rows, x: str, y: str, swept: list[str]) -> None:

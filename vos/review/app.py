@@ -18,7 +18,7 @@ from vos.fixes.run import Run
 from vos.review.frames import Frames
 from vos.review.guard import guard
 from vos.review.pictures import jpeg, thumbnail, with_masks
-from vos.review.timeline import Doubts, timeline
+from vos.review.timeline import Doubts, coloured, timeline
 from vos.review.worker import Worker
 from vos.video.base import DEFAULT_RATE
 
@@ -39,7 +39,7 @@ class Review:
         records = self._run.folder.records()
         return {
             "run": self._run.path.resolve().name,
-            "videos": [{"name": name, "stale": bool(one.stale), **one.summary()} for name, one in records.items()],
+            "videos": [{"name": name, **one.summary()} for name, one in records.items()],
             "exports": self._run.origin.export_names(),
         }
 
@@ -53,6 +53,7 @@ class Review:
             "rate": (len(video) - 1) / seconds if seconds > 0 else DEFAULT_RATE,
             "fixes": [fix | {"told": told(fix)} for fix in record.fixes],
             "exports": list(record.exports),
+            "objects": list(map(coloured, record.objects)),
             **{key: getattr(record, key) for key in ("frames", "confidences", "cuts", "candidates")},
         }
 
@@ -76,7 +77,7 @@ class Review:
     def object_at(self) -> Json:
         masks, index = self._place()
         row, column = np.clip([request.args.get(key, 0, int) for key in "yx"], 0, np.subtract(masks.video.full_size, 1))
-        if not (label := masks[index][row, column]):
+        if not (label := int(masks[index][row, column])):
             return {"id": None}
         return {"id": Objects(self._run.record(self._name()), masks).holder(label, masks.video.number(index)).id}
 
@@ -115,12 +116,14 @@ class Review:
         return self._start(take_back)
 
     def export(self) -> Json:
-        names, known = _body().get("names"), self._run.origin.export_names()
+        names, known = _body().get("names", []), self._run.origin.export_names()
         require(isinstance(names, list) and all(name in known for name in names), f"Choose from {', '.join(known)}.")
-        videos = [self._name()] if "video" in request.args else None
+        videos = None if _body().get("everywhere") else [self._name()]
+        own = self._run.record(self._name()).exports
+        settings = {name: own.get(name, {}) for name in names}
 
         def write(progress: Progress) -> Json:
-            self._run.write(self._run.origin.exports({name: {} for name in names or []}), videos, progress)
+            self._run.write(self._run.origin.exports(settings), videos, progress)
             return {"told": f"The exports are in {self._run.path.resolve()}"}
 
         return self._start(write)

@@ -5,7 +5,7 @@ import mimetypes
 import secrets
 from typing import Any
 
-import waitress
+from waitress.server import create_server
 
 from vos.errors import VosError, require
 from vos.review.app import Review, make_app
@@ -18,7 +18,7 @@ def listen(review: Review, port: int) -> tuple[Any, str]:
     mimetypes.add_type("text/javascript", ".js")  # some systems say otherwise, and browsers then refuse a module
     token = secrets.token_urlsafe(24)
     try:
-        server: Any = waitress.create_server(make_app(review, token), host="127.0.0.1", port=port, threads=8)
+        server: Any = create_server(make_app(review, token), host="127.0.0.1", port=port, threads=8)
     except OSError as error:
         raise VosError(f"Cannot listen on port {port} ({error.strerror}): choose another port=.") from error
     return server, f"http://127.0.0.1:{server.effective_port}/{token}/"

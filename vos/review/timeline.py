@@ -23,6 +23,10 @@ class Doubts:
     most: int
 
 
+def coloured(tracked: dict[str, Any]) -> dict[str, Any]:
+    return tracked | {"colour": colour_of(tracked["label"])}
+
+
 def _spans(flags: np.ndarray) -> list[list[int]]:
     """The first and last index of each stretch of true values."""
     return (np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2) - [0, 1]).tolist()
@@ -31,11 +35,12 @@ def _spans(flags: np.ndarray) -> list[list[int]]:
 def timeline(record: Record, masks: StoredMasks, doubts: Doubts) -> dict[str, Any]:
     """Reads every mask the first time. Places are indices, and spans include both their ends."""
     numbers, objects, steadiness = masks.video.numbers, [], np.ones(record.frames)
-    for tracked in Objects(record, masks).all:
-        areas = np.zeros(record.frames)
-        for index in range(numbers.index(tracked.first), numbers.index(tracked.last) + 1):
-            areas[index] = masks.areas(index).get(tracked.label, 0)
-        objects.append(asdict(tracked) | {"colour": colour_of(tracked.label), "spans": _spans(areas > 0)})
+    tracks = Objects(record, masks).all
+    counts = [masks.areas(index) for index in range(record.frames if tracks else 0)]
+    for tracked in tracks:
+        areas, held = np.zeros(record.frames), slice(numbers.index(tracked.first), numbers.index(tracked.last) + 1)
+        areas[held] = [count.get(tracked.label, 0) for count in counts[held]]
+        objects.append(coloured(asdict(tracked)) | {"spans": _spans(areas > 0)})
         ratios = (np.minimum(areas[:-1], areas[1:]) + 1) / (np.maximum(areas[:-1], areas[1:]) + 1)
         steadiness[1:] = np.minimum(steadiness[1:], ratios)
     steadiness[[numbers.index(number) for number in record.cuts]] = 1

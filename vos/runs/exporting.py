@@ -13,6 +13,8 @@ from vos.runs.record import Record, Records
 from vos.timing import stage
 from vos.video.base import Video
 
+PICTURES = {"frames", "images"}  # folders of the video's own frames, which outlast a change of its masks
+
 
 @dataclass(frozen=True)
 class Wanted:
@@ -44,13 +46,15 @@ def export_and_score(
         for name, wanted in exports.items()
         if name in record.stale or record.exports.get(name) != wanted.settings or not all(map(Path.exists, paths[name]))
     ]
+    reshaped = [name for name in due if record.exports.get(name, exports[name].settings) != exports[name].settings]
     record.exports |= {name: wanted.settings for name, wanted in exports.items()}
     record.stale, record.fault = sorted({*record.stale, *due}), ""
     record.files = sorted({*record.files, *map(folder.relative, targets(folder.path, video.name, exports))})
     folder.save(video.name, record)
     for name in due:
         for path in paths[name]:
-            remove(path)
+            if name in reshaped or not PICTURES & set(path.relative_to(folder.path).parts) - {video.name}:
+                remove(path)
     if needs_mattes(exports):
         _fill_mattes(folder.path, video)
     faults = []

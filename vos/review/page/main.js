@@ -4,11 +4,12 @@ import { $, ask, element, say } from "./dom.js";
 import { listedVideos, showCandidates, showControls, showFixes, showObjects, showVideos } from "./panels.js";
 import { json } from "./server.js";
 import { listenToStage, resetStage, showFrame, showMarks } from "./stage.js";
-import { chosenObject, drawing, here, indexOf, numberOf, state } from "./state.js";
+import { chosenObject, drawing, here, indexOf, nameOf, numberOf, state } from "./state.js";
 import { listenToTimeline, showCursor, showTimeline } from "./timeline.js";
 
-const RESTING = 350; // milliseconds on one frame, after which it is made ready for a click
+const RESTING = 200; // milliseconds on one frame, after which it is made ready for a click
 const POLLING = 150;
+const OPENING = "Opening…";
 const pause = milliseconds => new Promise(resolve => setTimeout(resolve, milliseconds));
 let resting, loads = 0, plays = 0;
 
@@ -63,13 +64,17 @@ async function load(chosen) {
   const opening = !state.video;
   Object.assign(state, { run, video });
   if (opening) {
+    if (video.objects.length) { // from first frame to last, until the gaps are known
+      state.objects = video.objects.map(one => ({ ...one, spans: [[indexOf(one.first), indexOf(one.last)]] }));
+      state.chosen = state.objects[0].id;
+    }
     resetStage();
     showAll();
   }
-  const timeline = await json("timeline", query);
+  const meanwhile = state.chosen, timeline = await json("timeline", query);
   if (turn !== loads) return;
   Object.assign(state, timeline);
-  if (!state.strokes.length) {
+  if (!state.strokes.length && state.chosen === meanwhile) {
     const ids = state.objects.map(one => one.id);
     state.chosen = ids.includes(chosen) || chosen === null ? chosen : ids[0] ?? null;
   }
@@ -83,9 +88,11 @@ async function open(name) {
   history.replaceState(null, "", `#${position}`);
   resetStage();
   showAll();
-  say("Opening…");
+  say(OPENING);
   await load();
-  if (state.name === name) message && status !== "no object" ? say(message, true) : hint();
+  if (state.name !== name || $("status").textContent !== OPENING) return;
+  if (message && status !== "no object") say(message, true);
+  else hint();
 }
 
 async function play() {
@@ -144,10 +151,10 @@ async function follow(label) {
   }
 }
 
-async function change(label, name, body, query = { video: state.name }) {
+async function change(label, name, body) {
   if (state.busy) return;
   state.busy = true;
-  await json(name, query, body).finally(() => (state.busy = false));
+  await json(name, { video: state.name }, body).finally(() => (state.busy = false));
   await follow(label);
 }
 
@@ -214,7 +221,7 @@ const actions = {
     if (!chosenObject()) return;
     const others = state.objects.filter(one => one.id !== state.chosen);
     if (!others.length) return say("There is no other object to merge it with.", true);
-    $("merge-dialog").querySelector("select").replaceChildren(...others.map(one => new Option(`${one.id} ${one.category}`, one.id)));
+    $("merge-dialog").querySelector("select").replaceChildren(...others.map(one => new Option(nameOf(one), one.id)));
     const fields = await ask($("merge-dialog"));
     if (fields) await fixChosen("Merging", { merge: Number(fields.get("merge")), frame: fields.has("onwards") ? numberOf(state.index) : null });
   },
@@ -228,7 +235,7 @@ const actions = {
     const fields = await ask($("export-dialog"));
     if (!fields) return;
     const names = [...fields.getAll("names"), ...(fields.has("everywhere") ? own.filter(name => state.run.exports.includes(name)) : [])];
-    await change("Exporting", "export", { names }, { video: fields.has("everywhere") ? null : state.name });
+    await change("Exporting", "export", { names, everywhere: fields.has("everywhere") });
   },
 };
 

@@ -2,7 +2,7 @@
 
 import { $, element } from "./dom.js";
 import { address } from "./server.js";
-import { chosenObject, numberOf, state } from "./state.js";
+import { chosenObject, nameOf, numberOf, state } from "./state.js";
 
 const span = (className, text = "") => element("span", { className }, text);
 
@@ -28,7 +28,7 @@ export function showVideos(onOpen) {
 
 export function showObjects(onChoose) {
   const rows = state.objects?.map(one => {
-    const swatch = span("swatch"), name = span("name", `${one.id} ${one.category}`);
+    const swatch = span("swatch"), name = span("name", nameOf(one));
     swatch.style.background = one.colour;
     return element("li", {}, row(one.id === state.chosen, () => onChoose(one.id), swatch, name, span("quiet", `${one.first}–${one.last}`)));
   });
@@ -44,7 +44,7 @@ export function showCandidates(onLook, onTake) {
   $("passed-over").hidden = !left.length;
   $("candidates").replaceChildren(...left.map(one => {
     const src = address("candidate", { video: state.name, position: one.position });
-    const words = element("span", {}, `Frame ${one.frame}, score ${one.score.toFixed(2)}`, span("quiet", one.reason));
+    const words = element("span", {}, `Frame ${one.frame}`, span("quiet", `${one.score.toFixed(2)}: ${one.reason}`));
     const look = row(false, () => onLook(one), element("img", { loading: "lazy", alt: "", src }), words);
     return element("li", {}, look, element("button", { onclick: () => onTake(one) }, "Take"));
   }));

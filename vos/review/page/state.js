@@ -15,6 +15,7 @@ export const state = {
 
 export const numberOf = index => state.video.start + index * state.video.stride;
 export const indexOf = number => Math.round((number - state.video.start) / state.video.stride);
+export const nameOf = one => `${one.category} ${one.id}`;
 export const chosenObject = () => state.objects?.find(one => one.id === state.chosen);
 export const here = () => ({ video: state.name, frame: numberOf(state.index) });
 

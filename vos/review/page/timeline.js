@@ -1,7 +1,7 @@
 // A lane for the confidence and the frames worth checking, and one for each object.
 
 import { $ } from "./dom.js";
-import { indexOf, state } from "./state.js";
+import { indexOf, nameOf, state } from "./state.js";
 
 const NAMES = 96, TOP = 40, LANE = 18;
 const canvas = $("timeline"), lanes = document.createElement("canvas");
@@ -25,7 +25,7 @@ export function showTimeline() {
   };
   const name = (text, top, fill = colour("quiet")) => {
     pen.fillStyle = fill;
-    pen.fillText(text.length > 14 ? `${text.slice(0, 13)}…` : text, 0, top + 13, NAMES - 6);
+    pen.fillText(text.length > 14 ? `${text.slice(0, 9)}…${text.slice(-4)}` : text, 0, top + 13, NAMES - 6);
   };
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = "12px system-ui, sans-serif";
@@ -41,7 +41,7 @@ export function showTimeline() {
   }
   state.objects?.forEach((one, lane) => {
     const top = TOP + lane * LANE, chosen = one.id === state.chosen;
-    name(`${one.id} ${one.category}`, top, colour(chosen ? "text" : "quiet"));
+    name(nameOf(one), top, colour(chosen ? "text" : "quiet"));
     bar(colour(chosen ? "line" : "panel"), 0, confidences.length - 1, top + 1, LANE - 2);
     for (const [first, last] of one.spans) bar(one.colour, first, last, top + 4, LANE - 8);
     for (const fix of fixes) if (fix.kind === "draw" && fix.result === one.id) tick("#fff", indexOf(fix.frame), top + 1, LANE - 2);
