@@ -29,7 +29,7 @@ class OfflineRun:
         self.folder, self.history, self.artifacts = path.parent, defaultdict(list), {}
         for record in records(path):
             if record.HasField("run"):
-                self.id, self.group = record.run.run_id, record.run.run_group
+                self.id, self.group, self.resumes = record.run.run_id, record.run.run_group, record.run.resume
                 self.config = {item.key: json.loads(item.value_json) for item in record.run.config.update}
             if record.HasField("exit"):
                 self.exit_code = record.exit.exit_code

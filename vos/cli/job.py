@@ -10,7 +10,7 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
-from vos.cli.ranks import is_first_rank, several, started_outside
+from vos.cli.ranks import is_first_rank, match_slurm, several, started_outside
 from vos.cli.sweep import SWEEP_NAME
 from vos.config import build, picked, plain
 from vos.errors import VosError, first_line, require
@@ -51,8 +51,9 @@ def make_trainer(config: DictConfig, output: Path, start_method: str = "spawn", 
     settings = plain(config.trainer) | options
     settings["accelerator"] = pick_device(settings["accelerator"]).type
     started = started_outside()
+    match_slurm(settings["devices"], settings["num_nodes"])
     if not started:
-        require(settings["num_nodes"] == 1, "trainer.num_nodes needs torchrun or SLURM to start the processes.")
+        require(settings["num_nodes"] == 1, "trainer.num_nodes needs torchrun or srun to start the processes.")
         settings["plugins"] = [*settings.get("plugins", []), LightningEnvironment()]
     if "strategy" not in settings and (started or several(settings["devices"])):
         settings["strategy"] = QuietDdp("popen" if started else start_method)

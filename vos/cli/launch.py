@@ -17,12 +17,15 @@ from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
 from hydra.plugins.config_source import ConfigSource
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from vos import errors
 from vos.cli.ranks import holding
+from vos.cli.search import Search
+from vos.cli.slurm import Slurm
 from vos.cli.sweep import Sweep, conclude, run_job
 from vos.config import CONF, FAULTS, explain, quote
 from vos.errors import VosError, require
@@ -37,6 +40,8 @@ def launch(command: str, arguments: list[str]) -> None:
     prepare_process()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # have Hydra raise instead of printing
     ConfigSource._get_header_dict = staticmethod(_hydra_header)  # type: ignore[method-assign,assignment]
+    # Hydra takes plugins only by such names. A real package there would be imported by every Hydra application.
+    Plugins.instance().class_name_to_class |= {"hydra_plugins.vos.Search": Search, "hydra_plugins.vos.Slurm": Slurm}
     sweeping = bool({"-m", "--multirun"} & set(arguments))
     sys.argv[1:] = _flags_first([protect(argument, sweeping) for argument in arguments])
     with _one_line_errors(), Sweep.held:

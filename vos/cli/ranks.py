@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from multiprocessing import forkserver
 from pathlib import Path
 
-from vos.errors import VosError
+from vos.errors import VosError, require
 from vos.runs.lock import locked
 
 PRELOADED = ["pytorch_lightning", "torchvision", "timm", "transformers.models.sam2_video.modeling_sam2_video"]
@@ -25,8 +25,30 @@ def holding(output: Path) -> AbstractContextManager[None]:
     return locked(output) if is_first_rank() else nullcontext()
 
 
+def slurm_tasks() -> int:
+    """How many processes srun started. A batch script or a shell is one, however many tasks it was allotted."""
+    by_hand = os.environ.get("SLURM_JOB_NAME") in {"bash", "interactive"} or "TORCHELASTIC_RUN_ID" in os.environ
+    return 1 if by_hand else int(os.environ.get("SLURM_STEP_NUM_TASKS", 1))
+
+
 def started_outside() -> bool:
-    return "TORCHELASTIC_RUN_ID" in os.environ or int(os.environ.get("SLURM_NTASKS", 1)) > 1
+    return "TORCHELASTIC_RUN_ID" in os.environ or slurm_tasks() > 1
+
+
+def match_slurm(devices: object, nodes: int) -> None:
+    """Refuse a trainer that would wait for ranks that srun has not started, or leave out some that it has."""
+    if (tasks := slurm_tasks()) == 1:
+        return
+    given = int(os.environ["SLURM_STEP_NUM_NODES"])
+    even = re.fullmatch(r"(\d+)(\(x\d+\))?", os.environ["SLURM_STEP_TASKS_PER_NODE"])
+    if not even:
+        raise VosError("srun started unequal numbers of tasks on its nodes: give it --ntasks-per-node.")
+    count = len(devices) if isinstance(devices, list) else devices
+    require(
+        nodes == given and count in {int(even[1]), "auto", -1},
+        f"srun started {tasks} tasks: add trainer.devices={even[1]} trainer.num_nodes={given}, or start it with one.",
+    )
+    os.environ["SLURM_NTASKS_PER_NODE"] = even[1]  # Lightning needs it, and `srun -n` does not set it
 
 
 def several(devices: object) -> bool:

@@ -15,7 +15,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
-from vos.cli.ranks import holding
+from vos.cli.ranks import holding, started_outside
 from vos.config import build, plain
 from vos.errors import VosError, require
 from vos.files import listing, read_json, write_json
@@ -76,7 +76,7 @@ def own_gpu(config: DictConfig, folder: Path) -> Iterator[None]:
         return
     import torch
 
-    if torch.cuda.device_count() < 2 or "SLURM_JOB_ID" in os.environ:  # SLURM deals them out itself
+    if torch.cuda.device_count() < 2 or started_outside():
         yield
         return
     for number in cycle(range(torch.cuda.device_count())):

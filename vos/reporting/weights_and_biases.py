@@ -44,7 +44,7 @@ class WandbDashboard(Dashboard):
 
         self.wandb, self.output = wandb, job.output
         job.output.mkdir(parents=True, exist_ok=True)
-        offline = self.offline or os.environ.get("WANDB_MODE") in {"offline", "dryrun"} or not _logged_in()
+        offline = self.offline or os.environ.get("WANDB_MODE") in {"offline", "dryrun"} or not logged_in()
         try:
             self.current = wandb.init(
                 project=self.project,
@@ -55,7 +55,7 @@ class WandbDashboard(Dashboard):
                 config=job.config,
                 dir=job.output.resolve(),  # its service may be shared, and have another working directory
                 id=_run_id(job),
-                resume=None if offline else "allow",
+                resume="allow",  # also offline, or syncing a resumed job would replace its earlier history
                 mode="offline" if offline else None,
                 settings=wandb.Settings(silent=offline, console="off"),
             )
@@ -63,14 +63,15 @@ class WandbDashboard(Dashboard):
             raise VosError(
                 f"W&B did not start ({first_line(error)}): log in again, or add logger.offline=true."
             ) from error
-        folder, exit_code = Path(self.current.dir).parent, 1
+        parts = sorted((job.output / "wandb").resolve().glob(f"offline-run-*-{self.current.id}*"))
+        exit_code = 1
         try:
             yield
             exit_code = 0
         finally:
             self.current.finish(exit_code)
             if offline:
-                log.info(f"W&B recorded offline. To upload: wandb login && wandb sync {shlex.quote(str(folder))}")
+                log.info(f"W&B recorded offline. To upload: wandb login && wandb sync {shlex.join(map(str, parts))}")
 
     def lightning_loggers(self) -> list[Any]:
         from pytorch_lightning.loggers import WandbLogger
@@ -97,10 +98,11 @@ class WandbDashboard(Dashboard):
         shown = [self._shown(video, records[video.name], benchmark) for video in worst]
         entries = {"videos": self._table(rows), **seconds}
         if worst:
-            curves = [records[video.name].confidences for video in worst]
+            room = max(self.wandb.Table.MAX_ROWS // len(worst), 1)
+            numbers, curves = zip(*(_lowest(video, records[video.name], room) for video in worst), strict=True)
             entries["worst_videos"] = self._table(shown)
             entries["confidence"] = self.wandb.plot.line_series(
-                [list(video.numbers) for video in worst], curves, [video.name for video in worst], "Confidence", "frame"
+                list(numbers), list(curves), [video.name for video in worst], "Confidence", "frame"
             )
         self.current.log(entries)
 
@@ -134,14 +136,21 @@ class WandbDashboard(Dashboard):
         return row
 
 
-def _logged_in() -> bool:
-    """Without asking the server, and without the prompt that W&B would show."""
-    from requests.utils import get_netrc_auth
+def logged_in() -> bool:
+    """To the server that W&B would use, without asking it, and without the prompt that W&B would show."""
+    import wandb
+    from wandb.sdk.lib.wbauth import read_netrc_auth
 
-    server = os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")
-    return bool(
-        os.environ.get("WANDB_API_KEY") or os.environ.get("WANDB_IDENTITY_TOKEN_FILE") or get_netrc_auth(server)
-    )
+    settings = wandb.setup().settings  # with the server that `wandb login --host` chose
+    return bool(settings.api_key or settings.identity_token_file or read_netrc_auth(host=settings.base_url))
+
+
+def _lowest(video: Video, record: Record, count: int) -> tuple[list[int], list[float]]:
+    """The numbers and confidences of up to `count` frames: the least confident of each stretch, so that dips show."""
+    confidences = np.array(record.confidences)
+    stretches = np.array_split(np.arange(len(confidences)), min(count, len(confidences)))
+    indices = [int(stretch[confidences[stretch].argmin()]) for stretch in stretches]
+    return list(map(video.number, indices)), confidences[indices].tolist()
 
 
 def _run_id(job: Job) -> str:

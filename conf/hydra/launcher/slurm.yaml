@@ -2,6 +2,7 @@
 defaults:
   - submitit_slurm
 
+_target_: hydra_plugins.vos.Slurm
 timeout_min: 720
 nodes: ${trainer.num_nodes}
 tasks_per_node: ${trainer.devices}
