@@ -17,7 +17,7 @@ from vos.errors import VosError, require
 from vos.files import digest
 from vos.fingerprints import paths_in, results_digest
 from vos.reporting.dashboard import Dashboard
-from vos.reporting.summary import rows_of, write_metrics, write_summary
+from vos.reporting.summary import conclude, rows_of, write_metrics, write_summary
 from vos.reporting.terminal import numbers_of, print_scores
 from vos.runs.folder import RunFolder, fitting_name
 from vos.runs.record import DONE, Record
@@ -121,7 +121,7 @@ def _conclude(
         print_scores(metrics)
         result, figures = metrics[benchmark.headline], figures | numbers_of(metrics)
     for wanted in folder.exports.values():
-        wanted.export.conclude(output, videos, ours)
+        conclude(wanted.export, output, videos, ours, benchmark)
     dashboard.log_metrics(figures)
     dashboard.log_videos(videos, ours, rows_of(records), benchmark)
     if any(record.finished for record in ours.values()):

@@ -104,7 +104,9 @@ def protect(argument: str, sweeping: bool) -> str:
     if key in NAME_KEYS:
         return argument if value[0] == value[-1] in "'\"" else f"{key}={quote(value)}"
     exists = os.path.exists(os.path.expanduser(value))  # noqa: PTH110, PTH111 (Path raises on overlong names)
-    is_list = value[0] + value[-1] == "[]" and key.endswith("path")
+    if key == "runs" and not exists and re.fullmatch(r"\[[^'\"]*\]", value):
+        return f"{key}=[{','.join(quote(part.strip()) for part in value[1:-1].split(','))}]"
+    is_list = value[0] + value[-1] == "[]" and key.endswith(("path", "runs"))
     if not exists and (value[0] in "'\"" or "${" in value or is_list):
         return argument  # written in Hydra's own syntax
     parts = value.split(",") if sweeping and not exists and key != "output" else [value]

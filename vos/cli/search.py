@@ -6,7 +6,7 @@ Hydra's own plugin needs Optuna 2, which cannot store a study, and starts its tr
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import IntervalSweep, Override, RangeSweep, Transformer
@@ -27,7 +27,7 @@ class Search(Sweeper):
 
     def __init__(
         self,
-        direction: str,
+        direction: Literal["maximize", "minimize"],
         n_trials: int,
         n_jobs: int,
         max_failure_rate: float,
@@ -69,15 +69,14 @@ class Search(Sweeper):
     def _study(self) -> Any:
         try:
             import optuna
+            from optuna.storages.journal import JournalFileBackend, JournalStorage
         except ImportError as error:
             raise VosError('A search needs Optuna: pip install "vos-framework[sweeps]".') from error
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         journal = self.folder / "study.log"
         if self.overwrite:
             journal.unlink(missing_ok=True)
-        storage = self.storage or optuna.storages.JournalStorage(
-            optuna.storages.journal.JournalFileBackend(str(journal))
-        )
+        storage = self.storage or JournalStorage(JournalFileBackend(str(journal)))
         try:
             study = optuna.create_study(
                 storage=storage, study_name=self.study_name, direction=self.direction, load_if_exists=True

@@ -20,7 +20,7 @@ from vos.config import build, plain
 from vos.errors import VosError, require
 from vos.files import listing, read_json, write_json
 from vos.reporting.dashboard import Job
-from vos.reporting.tables import write_csv, write_plot
+from vos.reporting.tables import varying, write_csv, write_plot
 from vos.reporting.terminal import numbers_of, print_table
 
 log = logging.getLogger(__name__)
@@ -98,7 +98,7 @@ def conclude(config: DictConfig) -> None:
     jobs = [job for job in map(read_json, files) if job["sweep"] == name]
     if not jobs:
         return
-    swept = [key for key in jobs[0]["settings"] if len({str(job["settings"].get(key)) for job in jobs}) > 1]
+    swept = varying([job["settings"] for job in jobs])
     rows = [
         {"job": job["job"]}
         | {key: job["settings"].get(key) for key in swept}
@@ -115,6 +115,6 @@ def conclude(config: DictConfig) -> None:
         if "logger" in config:
             dashboard = build(config.logger)
             with dashboard.run(Job("sweep", folder, {"swept": swept}, "table", name)):
-                dashboard.log_sweep(rows, plot)
+                dashboard.log_tables({"sweep": rows}, plot)
     print(f"The sweep's results are in {folder.resolve()}")
     require(not failed, f"{failed} of {len(jobs)} jobs failed: the table says why.")

@@ -56,6 +56,14 @@ Pretrains the objectness network. The same command with the same output= resumes
 Builds an exemplar bank, and a contact sheet, for each category. Use it with seeder=sps seeder.exemplars=banks.
 """
     + HYDRA,
+    "compare": """Examples:
+  vos compare 'runs=[a,b]' output=compared
+  vos compare runs=sweep metric=J logger=wandb
+
+Compares scored runs, or a sweep's jobs, with the first: each video's difference, their mean with a paired bootstrap
+interval, wins, losses and time.
+"""
+    + HYDRA,
     "score": """Examples:
   vos score predictions=out/masks data=davis2016 data.root=DAVIS
 

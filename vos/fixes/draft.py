@@ -90,7 +90,9 @@ def undo(run: Path, name: str, record: Record) -> None:
 
 def _outdated(record: Record, present: Record) -> Record:
     """`record`, with all the `present` exports and the scores still to be made."""
-    return replace(record, exports=present.exports, stale=sorted(present.exports), scores=None, fault="")
+    return replace(
+        record, exports=present.exports, stale=sorted(present.exports), scores=None, frame_scores=[], fault=""
+    )
 
 
 def _decide(run: Path, change: Path) -> None:

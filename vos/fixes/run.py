@@ -17,7 +17,7 @@ from vos.fixes.fix import Fix
 from vos.fixes.masks import StoredMasks
 from vos.fixes.objects import Objects
 from vos.fixes.origin import Origin
-from vos.reporting.summary import write_metrics, write_summary
+from vos.reporting.summary import conclude, write_metrics, write_summary
 from vos.runs.exporting import Exports, export_and_score, targets
 from vos.runs.faults import fault_of_one
 from vos.runs.folder import require_own, source_of, spare
@@ -144,7 +144,7 @@ class Run:
                     videos.append(self.masks(name).video)
                 except Exception as error:
                     faults[name] = fault_of_one(error)
-            wanted.export.conclude(self.path, videos, {video.name: records[video.name] for video in videos})
+            conclude(wanted.export, self.path, videos, records, self.origin.benchmark() if videos else None)
         _raise_for({name: fault for name, fault in faults.items() if fault})
 
     def _export(self, name: str, added: Exports) -> Exports:
@@ -155,7 +155,7 @@ class Run:
         spare([video.path] if video.path else [], paths)
         require_own(self.folder, record, paths, self.overwrite)
         record.source = source_of(video)
-        export_and_score(self.folder, video, record, exports, None if record.scores else self.origin.benchmark())
+        export_and_score(self.folder, video, record, exports, None if record.frame_scores else self.origin.benchmark())
         return exports
 
 

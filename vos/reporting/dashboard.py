@@ -44,5 +44,5 @@ class Dashboard:
     def log_checkpoint(self, path: Path) -> None:
         """A training job's best checkpoint."""
 
-    def log_sweep(self, rows: Rows, plot: Path | None) -> None:
-        """A sweep's table."""
+    def log_tables(self, tables: dict[str, Rows], plot: Path | None) -> None:
+        """A sweep's or a comparison's."""

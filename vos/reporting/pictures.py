@@ -31,10 +31,15 @@ def pictures(output: Path, video: Video, indices: list[int]) -> list[Picture]:
 
 
 def least_confident(record: Record, count: int) -> list[int]:
-    """The indices of the frames most worth checking, kept apart so that one bad stretch does not fill the list."""
+    """The indices of the frames most worth checking."""
+    return lowest(record.confidences, count)
+
+
+def lowest(values: list[float], count: int) -> list[int]:
+    """The positions of the lowest values, in order, kept apart so that one bad stretch does not fill the list."""
     chosen: list[int] = []
-    gap = max(1, record.frames // (3 * count))
-    for index in np.argsort(record.confidences, kind="stable").tolist():
+    gap = max(1, len(values) // (3 * count))
+    for index in np.argsort(values, kind="stable").tolist():
         if len(chosen) < count and all(abs(index - other) >= gap for other in chosen):
             chosen.append(index)
     return sorted(chosen)

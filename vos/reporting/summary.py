@@ -3,15 +3,19 @@
 from pathlib import Path
 
 from vos.datasets.base import Benchmark, Scores
+from vos.exports.base import Export
 from vos.files import write_json
+from vos.reporting.report import Report
 from vos.reporting.tables import Rows, write_csv
+from vos.runs.frame_scores import losses
 from vos.runs.record import Record
+from vos.video.base import Video
 
 FORMAT = 1
 
 
 def rows_of(records: dict[str, Record]) -> Rows:
-    return [{"video": name, **record.row()} for name, record in records.items()]
+    return [{"video": name, **record.row(), **losses(record)} for name, record in records.items()]
 
 
 def write_summary(output: Path, records: dict[str, Record]) -> None:
@@ -28,3 +32,14 @@ def write_metrics(output: Path, benchmark: Benchmark, records: dict[str, Record]
     metrics = metrics_of(benchmark, {name: record.scores for name, record in records.items() if record.scores})
     write_json(output / "metrics.json", metrics)
     return metrics
+
+
+def conclude(
+    export: Export, output: Path, videos: list[Video], records: dict[str, Record], benchmark: Benchmark | None
+) -> None:
+    """Have `export` write what covers all these `videos`. The report alone also draws the true masks."""
+    theirs = {video.name: records[video.name] for video in videos}
+    if isinstance(export, Report):
+        export.conclude(output, videos, theirs, benchmark)
+    else:
+        export.conclude(output, videos, theirs)

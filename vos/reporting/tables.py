@@ -13,6 +13,11 @@ def columns_of(rows: Rows) -> list[str]:
     return list(dict.fromkeys(key for row in rows for key in row))
 
 
+def varying(rows: Rows) -> list[str]:
+    """The columns whose cells are not all the same."""
+    return [key for key in columns_of(rows) if len({str(row.get(key)) for row in rows}) > 1]
+
+
 def write_csv(path: Path, rows: Rows) -> None:
     columns = columns_of(rows)
     write_table(path, columns, ([row.get(key, "") for key in columns] for row in rows))

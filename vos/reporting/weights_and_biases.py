@@ -110,8 +110,9 @@ class WandbDashboard(Dashboard):
         if self.checkpoints:
             self.current.log_artifact(str(path), name=f"model-{self.current.id}", type="model")
 
-    def log_sweep(self, rows: Rows, plot: Path | None) -> None:
-        self.current.log({"sweep": self._table(rows), **({"plot": self.wandb.Image(str(plot))} if plot else {})})
+    def log_tables(self, tables: dict[str, Rows], plot: Path | None) -> None:
+        entries = {name: self._table(rows) for name, rows in tables.items()}
+        self.current.log(entries | ({"plot": self.wandb.Image(str(plot))} if plot else {}))
 
     def _table(self, rows: Rows) -> Any:
         columns = columns_of(rows)

@@ -8,6 +8,7 @@ from vos.datasets.base import Benchmark
 from vos.exports.base import Export
 from vos.files import remove
 from vos.runs.faults import fault_of_one
+from vos.runs.frame_scores import score_frames
 from vos.runs.frames import frame_file, write_hard_matte
 from vos.runs.record import Record, Records
 from vos.timing import stage
@@ -70,6 +71,7 @@ def export_and_score(
         try:
             with stage("score"):
                 record.scores = benchmark.score_folder(video, folder.path / "masks")
+                record.frame_scores = score_frames(folder.path, video, benchmark)
         except Exception as error:
             faults.append(fault_of_one(error))
     record.fault = " ".join(faults)

@@ -27,6 +27,8 @@ class Record:
     files: list[str] = field(default_factory=list)
     """All that was, or was about to be, written for this video, relative to the run folder."""
     scores: dict[str, Any] | None = None
+    frame_scores: list[dict[str, Any]] = field(default_factory=list)
+    """`frame`, `J` and `F` for each frame that has a true mask."""
     code: str = ""
     """A fingerprint of the release that made the masks."""
     source: str | None = None
