@@ -114,10 +114,21 @@ def test_a_fix_reaches_as_far_as_the_fault_and_no_farther(cli, out):
     assert code == 0 and "changed 10 frames from 15 to 24" in text
     assert np.array_equal(labels(out), np.where(TRUTH == 3, 0, TRUTH))
     assert sorted(int(path.stem) for path in before if path.stat().st_mtime_ns != before[path]) == list(range(15, 25))
-    assert ColourTracker.looks <= 9 + 2 * (6 + 2) < COUNT - 1
+    assert ColourTracker.looks <= 9 + 2 * (2 + 2)  # the two frames that agree on each side, and the look ahead
     assert np.array_equal(exported(out), labels(out) > 0)
     assert np.array_equal(masks_in(out / "mattes/clip") > 127, labels(out) > 0)
     assert summary(out)["clip"]["fixes"] == 1 and record(out)["confidences"][20] == 1
+
+
+def test_a_difference_that_the_drawing_did_not_make_does_not_carry_it_on(out, monkeypatch):
+    step = ColourTrack.step
+
+    def missing_the_top(track, frame):
+        return Estimate(step(track, frame).probability * (np.arange(72)[:, None] >= 8), 0.9)
+
+    monkeypatch.setattr(ColourTrack, "step", missing_the_top)
+    entry = vos.open_run(out).fix(frame=20, object=1, mask=TRUTH[20] == 1)
+    assert (entry["first"], entry["last"]) == (15, 24)
 
 
 def test_an_object_is_added_named_and_scored(cli, tmp_path):

@@ -30,7 +30,7 @@ class Retracker:
         Returns the confidence of each frame that was redrawn.
         """
         video, settling, drawn = draft.video, self.settling, draft[start] == label
-        tolerance, confidences = settling.tolerance(old, drawn), {}
+        tolerances, confidences = settling.tolerances(old, drawn), {}
         for direction, length in ((1, span[-1] - start), (-1, start - span[0])):
             agreed = absent = 0
             estimates = self._track(video, start, drawn, direction, length)
@@ -42,7 +42,7 @@ class Retracker:
                 strayed = mask.any() and others[mask].mean() > settling.most_hidden  # onto another object
                 if strayed or not (mask.any() or (labels == label).any()):
                     absent += 1
-                elif settling.difference(labels == label, mask & ~others) <= tolerance:
+                elif settling.agree(labels == label, mask & ~others, tolerances):
                     agreed, absent = agreed + 1, 0
                 else:
                     agreed = absent = 0

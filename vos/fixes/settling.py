@@ -14,6 +14,7 @@ class Settling:
 
     rim: float
     fade: float
+    incidental: float
     least_difference: float
     most_difference: float
     least_overlap: float
@@ -25,15 +26,20 @@ class Settling:
         require_count("fixing.settling.frames", self.frames)
         require_count("fixing.settling.absent_frames", self.absent_frames)
 
-    def difference(self, old: np.ndarray, new: np.ndarray) -> float:
-        """The share of two boolean masks in which they differ by more than a thin rim."""
-        if iou(old, new) < self.least_overlap:
-            return 1.0
+    def tolerances(self, old: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+        """The gain and the loss that are no change. Two tracks always differ somewhat, so only what the drawing did
+        is watched closely: the more closely the less it did, or a small fix would end where it began."""
+        change = self._change(old, drawn)
+        watched = np.clip(self.fade * change, self.least_difference, self.most_difference)
+        return np.where(change >= self.incidental * change.sum(), watched, self.most_difference)
+
+    def agree(self, old: np.ndarray, new: np.ndarray, tolerances: np.ndarray) -> bool:
+        return iou(old, new) >= self.least_overlap and bool((self._change(old, new) <= tolerances).all())
+
+    def _change(self, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+        """What a boolean mask has gained and what it has lost, without thin rims, as shares of the two together."""
         left, top, right, bottom = box_of(old | new) or (0, 0, 1, 1)
         radius = max(1, round(self.rim * max(old.shape)))
-        thick = grow(grow(np.pad((old ^ new)[top:bottom, left:right], 1), -radius), radius)
-        return float(np.count_nonzero(thick) / (np.count_nonzero(old | new) or 1))
-
-    def tolerance(self, old: np.ndarray, drawn: np.ndarray) -> float:
-        """The difference that is no change. It is less for a small fix, which would otherwise end where it began."""
-        return float(np.clip(self.fade * self.difference(old, drawn), self.least_difference, self.most_difference))
+        parts = (np.pad(part[top:bottom, left:right], 1) for part in (new & ~old, old & ~new))
+        thick = [np.count_nonzero(grow(grow(part, -radius), radius)) for part in parts]
+        return np.array(thick) / (np.count_nonzero(old | new) or 1)

@@ -95,7 +95,7 @@ def _illustrations(output: Path, video: Video, record: Record, benchmark: Benchm
 
 def _outline(picture: np.ndarray, truth: np.ndarray) -> None:
     objects = resize_labels((truth > 0) & (truth != VOID), size_of(picture)).astype(np.uint8)
-    cv2.drawContours(picture, cv2.findContours(objects, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], -1, TRUTH_COLOUR, 2)
+    cv2.drawContours(picture, cv2.findContours(objects, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], -1, TRUTH_COLOUR, 1)
 
 
 def _boxed(picture: np.ndarray, box: list[float], video: Video) -> np.ndarray:
