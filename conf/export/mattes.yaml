@@ -1,2 +1,2 @@
 mattes:
-  _target_: vos.exports.cutout.Mattes
+  _target_: vos.exports.mattes.Mattes

@@ -1,0 +1,1 @@
+"""Soft edges for masks, from the full-size frames."""
