@@ -121,3 +121,10 @@ def test_a_high_grey_is_one_object_across_files(files, expected, tmp_path):
     for ids, labels in zip(files, expected, strict=True):
         Image.fromarray(squares(ids, np.uint16 if max(ids) > VOID else np.uint8)).save(tmp_path / "a.png")
         assert np.array_equal(read_mask(tmp_path / "a.png", colours=colours), squares(labels))
+
+
+def test_white_is_one_object_in_any_depth(tmp_path):
+    colours = []
+    for white in (np.uint16(65535), np.uint8(255), np.uint8(250)):
+        Image.fromarray(DISC * white).save(tmp_path / "a.png")
+        assert np.array_equal(read_mask(tmp_path / "a.png", colours=colours), DISC)

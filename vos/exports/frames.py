@@ -10,7 +10,7 @@ from vos.video.base import Video
 from vos.video.folder import FrameFolder
 from vos.video.images import is_plain
 
-JPEG = {"format": "JPEG", "quality": 95, "subsampling": "4:4:4"}
+JPEG_QUALITY = 95
 
 
 def _original(video: Video, index: int) -> Path | None:
@@ -34,7 +34,7 @@ def write_frames(video: Video, paths: list[Path]) -> None:
             to_encode.append(index)
     for index, frame in zip(to_encode, video.originals(to_encode), strict=True):
         with atomic(paths[index]) as partial:
-            Image.fromarray(frame).save(partial, **JPEG)
+            Image.fromarray(frame).save(partial, "JPEG", quality=JPEG_QUALITY, subsampling="4:4:4")
 
 
 def shared_frames(output: Path, video: Video) -> list[str]:

@@ -12,6 +12,7 @@ from vos.video.images import open_image
 
 MAX_OBJECTS = 64
 VOID = 255
+DEEP_WHITE = 65535
 # Colours nearer than this, in their most different channel, are one colour blurred by compression.
 COLOUR_TOLERANCE = 40
 PLAIN_SHARE = 0.7  # of a mask, at least, is solid colour and not soft edge
@@ -98,12 +99,12 @@ def _are_high_ids(values: np.ndarray, ids: np.ndarray, known: list[np.ndarray]) 
     """Whether greys above `MAX_OBJECTS` are ids, and not paint that the eye tells apart, a soft edge or a photo."""
     crowded = any(
         np.diff([0, *sorted(greys)]).min() <= COLOUR_TOLERANCE
-        for greys in (ids, {*ids, *(grey[0] for grey in known if len(grey) == 1)})
+        for greys in (ids, {*ids, *(grey[0] for grey in known if len(grey) == 1 and grey[0] != VOID)})
     )
-    if not crowded and ids.max() < VOID:
+    if ids.max() == DEEP_WHITE or (not crowded and ids.max() < VOID):
         return False
     repeated = np.count_nonzero((values[:, 1:] == values[:, :-1]) & (values[:, 1:] > 0)) / np.count_nonzero(values)
-    return repeated >= PLAIN_SHARE and _solid_share(values, ids) > 0.5
+    return bool(repeated >= PLAIN_SHARE) and _solid_share(values, ids) > 0.5
 
 
 def _high_ids(values: np.ndarray, ids: np.ndarray, void: int, known: list[np.ndarray], path: Path) -> np.ndarray:
