@@ -347,9 +347,18 @@ def test_exports_are_added_to_one_video_or_all_and_spare_other_files(cli, tmp_pa
     assert np.array_equal(exported(out), FLAWED > 0)
 
 
-def test_exporting_loads_no_network(out):
+def test_an_export_keeps_its_latest_settings_through_a_fix_and_leaves_nothing_stale(cli, tmp_path):
+    assert cli(*INFER, "end=2", "export=cutout", "export.cutout.videos=[prores]")[0] == 0
+    assert cli("export", "run=out", "export=cutout", "export.cutout.videos=[matte]")[0] == 0
+    assert cli("fix", "run=out", "object=2", "delete=true")[0] == 0
+    assert [path.name for path in (tmp_path / "out/cutout_videos").iterdir()] == ["clip.mp4"]
+    assert [path.name for path in (tmp_path / "out/object_mattes/clip").iterdir()] == ["1"]
+
+
+def test_exports_but_the_cut_out_load_no_network(out):
+    names = ",".join(name for name in vos.open_run(out).origin.export_names() if name != "cutout")
     code = "import sys, vos.cli; vos.cli.run('export', sys.argv[1:]); assert 'torch' not in sys.modules"
-    done = subprocess.run([sys.executable, "-c", code, f"run={out}", "export=all"], cwd=ROOT, capture_output=True)
+    done = subprocess.run([sys.executable, "-c", code, f"run={out}", f"export=[{names}]"], cwd=ROOT, capture_output=True)
     assert done.returncode == 0, done.stderr
     assert (out / "report.html").exists() and (out / "overlays/clip.mp4").exists()
 

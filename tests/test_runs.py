@@ -163,7 +163,7 @@ def test_a_finished_video_that_can_no_longer_be_read_keeps_its_results(cli, batc
     with monkeypatch.context() as patch:
         patch.setattr(Path, "open", guarded)
         code, text = cli(*COMMAND)
-    assert code and "a: Permission denied" in text
+    assert code and "1 of 3 videos" in text and "Permission denied" in summary(tmp_path / "out")["a"]["message"]
     assert [entry["status"] for entry in summary(tmp_path / "out").values()] == ["done"] * 3
     assert cli(*COMMAND)[0] == 0 and "message" not in summary(tmp_path / "out")["a"]
 

@@ -27,4 +27,4 @@ def cached(kind: str, key: object, suffix: str, write: Callable[[Path], None]) -
 @cache
 def code_digest(package: Path = Path(__file__).parent) -> str:
     """Part of every key and record, so that no result outlives the code and the shipped weights that made it."""
-    return content_digest(sorted([*package.rglob("*.py"), *package.rglob("*.safetensors")]))
+    return content_digest(sorted(path for path in package.rglob("*") if path.suffix in {".py", ".safetensors", ".pt"}))

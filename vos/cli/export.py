@@ -1,4 +1,4 @@
-"""`vos export`: add exports to a finished run, with no model loaded."""
+"""`vos export`: add exports to a finished run, with no seeder or tracker loaded."""
 
 from omegaconf import DictConfig
 

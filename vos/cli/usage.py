@@ -37,7 +37,7 @@ Corrects one object of a finished run in place. Exports and scores follow. video
   vos export run=out 'export=[coco,yolo,colmap]'
   vos export run=out export=cutout video=clip
 
-Adds exports to a finished run, with no model loaded. With no export=, it brings the run's own up to date.
+Adds exports to a finished run, with no tracking. With no export=, it brings the run's own up to date.
 """
     + SETTINGS,
     "train": """Examples:

@@ -84,7 +84,8 @@ def undo(run: Path, name: str, record: Record) -> None:
         matte = Path("mattes", name, mask.name)
         if (run / matte).exists() and not (saved / matte).exists():  # it was made after the fix
             write_hard_matte(saved / matte, mask)
-    Records(saved).save(name, _outdated(replace(before, files=record.files, source=record.source), record))
+    written = {key: getattr(record, key) for key in ("files", "export_files", "source")}
+    Records(saved).save(name, _outdated(replace(before, **written), record))
     _decide(run, saved)
 
 

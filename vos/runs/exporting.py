@@ -1,6 +1,7 @@
 """Keeping a video's exports and scores in step with its masks."""
 
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,10 @@ def export_and_score(
         if name in record.stale or record.exports.get(name) != wanted.settings or not all(map(Path.exists, paths[name]))
     ]
     reshaped = [name for name in due if record.exports.get(name, exports[name].settings) != exports[name].settings]
+    before = set(chain(*record.export_files.values()))
+    record.export_files |= {name: list(map(folder.relative, paths[name])) for name in exports}
+    for path in folder.inside(before - set(chain(*record.export_files.values()))):
+        remove(path)  # other settings wrote it, and it would not follow a fix
     record.exports |= {name: wanted.settings for name, wanted in exports.items()}
     record.stale, record.fault = sorted({*record.stale, *due}), ""
     record.files = sorted({*record.files, *map(folder.relative, targets(folder.path, video.name, exports))})

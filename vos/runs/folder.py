@@ -117,11 +117,7 @@ class RunFolder(Records):
         return any((self.path / file).exists() for file in record.files)
 
     def _owned(self, name: str, record: Record | None) -> list[Path]:
-        listed = [Path(file) for file in (record.files if record else [])]
-        inside = [
-            self.path / file for file in listed if len(file.parts) >= 2 and not file.anchor and ".." not in file.parts
-        ]
-        return sorted({*targets(self.path, name, self.exports), *inside})
+        return sorted({*targets(self.path, name, self.exports), *self.inside(record.files if record else [])})
 
     def _spare(self, inputs: list[Path], videos: dict[str, Video], records: dict[str, Record]) -> None:
         spare(inputs, [path for name in videos for path in self._owned(name, records.get(name))])

@@ -1,5 +1,6 @@
 """What a run folder knows about each of its videos."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,8 @@ class Record:
     """The corrections that stand, oldest first."""
     exports: dict[str, Any] = field(default_factory=dict)
     """The settings of each export that has been asked for."""
+    export_files: dict[str, list[str]] = field(default_factory=dict)
+    """Which of the `files` each of them has."""
     stale: list[str] = field(default_factory=list)
     """Those exports that have yet to be written for the present masks."""
     fault: str = ""
@@ -131,3 +134,10 @@ class Records:
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.path).as_posix()
+
+    def inside(self, files: Iterable[str]) -> list[Path]:
+        """Those of a record's files that lie in the run's folders. A record is not trusted with any other."""
+        paths = map(Path, files)
+        return [
+            self.path / path for path in paths if len(path.parts) >= 2 and not path.anchor and ".." not in path.parts
+        ]
