@@ -245,7 +245,9 @@ def test_every_export(cli, clip, tmp_path):
     assert cli("infer", *RED, "input=clip.mkv", "export=all", "output=out")[0] == 0
     out = tmp_path / "out"
     assert np.array_equal(masks_in(out / "mattes/clip"), 255 * MASKS)
-    assert np.array_equal(masks_in(out / "cutouts/clip"), MASKS[..., None] * (255, 0, 0, 255))
+    cutouts = masks_in(out / "cutouts/clip")
+    assert (cutouts[MASKS][:, :3] == (255, 0, 0)).all()
+    assert np.allclose(cutouts[..., 3], 255 * MASKS, atol=5)  # alpha is estimated from the picture
     with av.open(out / "cutout_videos/clip.mov") as movie:
         assert movie.streams.audio
         assert np.array_equal([frame.to_ndarray(format="rgba")[..., 3] > 127 for frame in movie.decode(video=0)], MASKS)

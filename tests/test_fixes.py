@@ -358,7 +358,9 @@ def test_an_export_keeps_its_latest_settings_through_a_fix_and_leaves_nothing_st
 def test_exports_but_the_cut_out_load_no_network(out):
     names = ",".join(name for name in vos.open_run(out).origin.export_names() if name != "cutout")
     code = "import sys, vos.cli; vos.cli.run('export', sys.argv[1:]); assert 'torch' not in sys.modules"
-    done = subprocess.run([sys.executable, "-c", code, f"run={out}", f"export=[{names}]"], cwd=ROOT, capture_output=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code, f"run={out}", f"export=[{names}]"], cwd=ROOT, capture_output=True
+    )
     assert done.returncode == 0, done.stderr
     assert (out / "report.html").exists() and (out / "overlays/clip.mp4").exists()
 
