@@ -10,7 +10,7 @@ from benchmarks.common import TABLES, Bench, Rows
 from vos.cli.launch import prepare_process
 from vos.files import write_text
 
-MODULES = ["accuracy", "speed", "head", "sps", "training", "scaling", "recipes", "interfaces", "alpha", "gpu"]
+MODULES = ["accuracy", "speed", "finding", "calibration", "sps", "training", "scaling", "recipes", "interfaces", "alpha", "gpu"]
 
 
 def markdown(rows: Rows) -> str:

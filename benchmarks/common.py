@@ -59,6 +59,25 @@ class Bench:
     def davis(self) -> dict[str, Any]:
         return {"data": "davis2016", "data.root": self.data / "DAVIS", "data.temporal": False}
 
+    def folder(self, root: Path) -> dict[str, Any]:
+        return {"data": "folder", "data.root": root}
+
+    @property
+    def cases(self) -> Path:
+        """The composed cases, each group in the `data=folder` layout."""
+        if not (self.work / "cases").exists():
+            self.command(self.data / "make_cases.py", self.work / "cases")
+        return self.work / "cases"
+
+    @property
+    def training_sets(self) -> Path:
+        """What `experiment=judge` reads."""
+        if not (root := self.work / "sets").exists():
+            self.command(self.data / "unpack_davis.py", root / "DAVIS")
+            for name in ("VOCdevkit", "COCO"):
+                (root / name).symlink_to(self.data / name)
+        return root
+
     def fresh(self, name: str) -> Path:
         shutil.rmtree(self.work / name, ignore_errors=True)
         return self.work / name

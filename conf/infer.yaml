@@ -20,7 +20,7 @@ start: 0 # frames are picked as in range(start, end, stride)
 end: null
 stride: 1
 cache: true # false reuses nothing from earlier runs
-checkpoint: null # from train.py, for tracker=onavos or tracker=objectness
+checkpoint: null # from train.py, for the default seeder, tracker=onavos or tracker=objectness
 crf: false # refine any tracker's masks with a dense CRF
 tta: 1 # views that test-time augmentation averages; 1 is none
 views: 10 # what tracker=onavos and ablation=tta set tta to

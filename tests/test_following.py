@@ -1,4 +1,4 @@
-"""The order of frames, corrections, repairs, cuts and carried masks, with stand-ins for the networks."""
+"""The order of frames, corrections, cuts and carried masks, with stand-ins for the networks."""
 
 from itertools import count
 
@@ -11,16 +11,16 @@ from hypothesis import strategies as st
 
 from tests.clips import RedTracker, red_square, texture
 from vos.api import Frame, _in_order
+from vos.config import build, compose
 from vos.pixels.cuts import with_cuts
 from vos.pixels.geometry import box_of, iou
 from vos.pixels.window import Window
-from vos.sam.memory import Reading
 from vos.seeding.base import Seed
 from vos.tracking.base import Estimate, Track, Tracker
-from vos.tracking.carry import Still, fill
+from vos.tracking.carry import Carrier, Still
 from vos.tracking.edges import snapped
 from vos.tracking.follow import follow
-from vos.tracking.memory import Look, MemoryTrack, MemoryTracker
+from vos.tracking.memory.course import Course, State
 from vos.tracking.refinement import refined
 from vos.video.arrays import ArrayVideo
 
@@ -57,7 +57,7 @@ def band(row, object_id=1):
 
 def run(seeds, tracker, frames=FRAMES):
     predictions = follow(ArrayVideo(frames), iter(seeds), tracker, 0, lambda seed: None)
-    ordered = list(_in_order((one, Frame(one.index, one.labels(SIZE), one.confidence)) for one in predictions))
+    ordered = list(_in_order((one.index, Frame(one.index, one.labels(SIZE), one.confidence)) for one in predictions))
     assert [frame.index for frame in ordered] == list(range(len(frames)))
     return np.array([frame.mask for frame in ordered])
 
@@ -71,14 +71,6 @@ def test_a_later_mask_corrects_its_object_and_leaves_the_others():
     masks = run([Seed(2, band(0) + band(2, 2)), Seed(10, band(4, 2), complete=False)], Holding(3))
     assert (masks[:10] == band(0) + band(2, 2)).all()
     assert (masks[10:] == band(0) + band(4, 2)).all()
-
-
-def test_keyframes_repair_a_track_that_strayed_and_leave_one_that_did_not():
-    seeds = [Seed(3, band(3), advisory=True), Seed(8, band(0)), Seed(12, band(0)[::-1] + band(0), advisory=True)]
-    masks = run([*seeds, Seed(16, band(2), advisory=True)], Holding(2))
-    assert (masks[:8] == band(3)).all()
-    assert (masks[8:13] == band(0)).all()
-    assert (masks[13:] == band(2)).all()
 
 
 def test_nothing_is_carried_across_a_cut_by_position():
@@ -123,38 +115,41 @@ def moving_patch(step):
 
 
 def test_flow_carries_masks_and_asks_for_a_look_when_its_two_sides_disagree():
+    fill = Carrier(0.8, 12).fill
     stills, looks = [moving_patch(step) for step in (0, 10, 25, 35, 48)], count()
 
     def look(frame, box):
         next(looks)
         return stills[2].estimate
 
-    carried = fill(stills[0], [still.frame for still in stills[1:4]], stills[4], 0.8, look)
+    carried = fill(stills[0], [still.frame for still in stills[1:4]], stills[4], look)
     assert next(looks) == 0
     assert all(
         iou(one.probability > 0.5, still.estimate.probability > 0.5) > 0.9
         for one, still in zip(carried, stills[1:4], strict=True)
     )
     gone = Still(stills[4].frame, Estimate(np.zeros((120, 240), np.float32), 0.0))
-    assert fill(stills[0], [stills[2].frame], gone, 0.8, look) == [stills[2].estimate]
+    assert fill(stills[0], [stills[2].frame], gone, look) == [stills[2].estimate]
 
 
-class ScriptedTrack(MemoryTrack):
-    """Its frames are the masks that the network would give."""
+def test_a_frame_that_hides_the_object_between_two_passes_is_observed():
+    hidden = Estimate(np.zeros((120, 240), np.float32), 1.0)
+    for cover in (0, 140):
+        frame = moving_patch(2).frame
+        frame[30:100, 10:90] = cover
+        assert Carrier(0.1, 12).fill(moving_patch(0), [frame], moving_patch(4), lambda *_: hidden)[0] is hidden
 
-    def _seed_memory(self, window):
-        return None
 
-    def _look(self, frame, window, searching=False):
-        reading = Reading(None, None, quality=0.0, presence=9.0)
-        return Look(Window.whole(self.size), None, reading, Estimate(frame.astype(np.float32), 1.0), box_of(frame))
+def course_from(box):
+    return Course((120, 200), box, area_of(box), build(compose("infer", {}).tracker.steering))
+
+
+def area_of(box):
+    return (box[2] - box[0]) * (box[3] - box[1])
 
 
 def test_a_track_keeps_its_course_while_a_look_alike_hides_and_joins_it():
-    def mask(left, top, right, bottom):
-        return np.pad(np.ones((bottom - top, right - left), bool), [(top, 120 - bottom), (left, 200 - right)])
-
-    track = ScriptedTrack(MemoryTracker("unused"), *[mask(10, 40, 50, 80)] * 2)
+    course = course_from((10, 40, 50, 80))
     seen_and_believed = [
         ((20, 50, 60, 80), (20, 50, 60, 80)),  # its top is hidden, which is no move downwards
         ((30, 20, 70, 80), (30, 50, 70, 80)),  # one mask covers both
@@ -162,9 +157,19 @@ def test_a_track_keeps_its_course_while_a_look_alike_hides_and_joins_it():
         ((50, 40, 90, 80), (50, 40, 90, 80)),  # they have parted
     ]
     for seen, believed in seen_and_believed:
-        track.step(mask(*seen))
-        assert track.box == believed
-    assert track.moves[:, 0].tolist() == [10, 10] and track.moves[1, 1] == 0 and not track.coasted
+        course.update(seen, area_of(seen), 1)
+        assert course.box == believed
+    assert course.moves[:, 0].tolist() == [10, 10] and course.moves[1, 1] == 0 and course.state is State.FOLLOWED
+
+
+@pytest.mark.parametrize(("last", "state"), [((0, 40, 12, 80), State.GONE), ((20, 40, 32, 80), State.OCCLUDED)])
+def test_only_an_object_that_slips_out_of_the_picture_has_gone(last, state):
+    course = course_from((10, 40, 50, 80))
+    course.update(last, area_of(last), 1)
+    course.update(None, 0, 1)
+    assert course.state is state and (course.window(1, 0.1) is None) == (state is State.GONE)
+    course.update(None, 0, 1)
+    assert course.window(1, 0.1) is None
 
 
 def test_a_blurred_outline_moves_onto_the_pictures_edge():

@@ -17,7 +17,7 @@ from vos.metrics.frames import region_and_contour
 from vos.pixels.geometry import box_of, grow, iou
 from vos.seeding.base import Seed
 from vos.tracking.follow import follow
-from vos.tracking.memory import MemoryTrack
+from vos.tracking.memory.track import MemoryTrack
 from vos.video.arrays import LOOK_AHEAD, ArrayVideo
 from vos.video.masks import read_mask
 
@@ -139,10 +139,10 @@ def test_an_object_that_is_hidden_and_returns_elsewhere(tracker, studio, tmp_pat
 @pytest.mark.parametrize(("interval", "looked_at"), [(None, [3, 6, 12]), (3, [1, 3, 6, 9, 12])])
 def test_leaps_lengthen_once_flow_has_carried_the_object(interval, looked_at, studio, monkeypatch):
     shots = [studio.shot(studio.road, (studio.car, 40 + 2 * step, 120)) for step in range(13)]
-    frames, seen, look = [frame for frame, _ in shots], [], MemoryTrack._look
+    frames, seen, look = [frame for frame, _ in shots], [], MemoryTrack._observe
     monkeypatch.setattr(
         MemoryTrack,
-        "_look",
+        "_observe",
         lambda track, frame, *rest, **more: seen.append(frame) or look(track, frame, *rest, **more),
     )
     tracker = build(compose("infer", {"tracker.size": 192, "tracker.interval": interval}).tracker)

@@ -19,7 +19,14 @@ SMALL_SEEDER = ["seeder.keyframes=1", "seeder.size=256", "seeder.outline_size=25
 SMALL_NETWORK = ["model=resnet18", "debug=steps", "loader.size=64", "loader.crop=64", "loader.batch_size=2"]
 SHORT_SCHEDULE = ["end=2", "tracker.first_frame_steps=2", "tracker.online_steps=1", "tta=2"]
 SHRINK = {
-    "^train": SMALL_NETWORK,
+    "^train(?!.*(adapt|judge))": SMALL_NETWORK,
+    "^train.*(adapt|judge)": [
+        "loader.size=64",
+        "loader.dreams=4",
+        "loader.views=4", "loader.watches=2",
+        "loader.validation=1",
+        "debug=steps",
+    ],
     "^infer": ["tracker.size=128"],
     "^infer(?!.*(seeder=(mask|prompt|truth)|pseudo_gt))": SMALL_SEEDER,
     "onavos|pseudo_gt": SHORT_SCHEDULE,
@@ -57,6 +64,10 @@ def files_that_the_manual_names(data, bunny, tmp_path):
     for ours, theirs in (("my_photos/images", "JPEGImages"), ("my_photos/masks", "Annotations")):
         shutil.copytree(tmp_path / "DAVIS" / theirs / "480p/blackswan", tmp_path / ours)
     shutil.copytree(tmp_path / "my_photos/images", tmp_path / "photos_of_dogs")
+    (tmp_path / "mine/videos").mkdir(parents=True)
+    (tmp_path / "mine/masks/clip").mkdir(parents=True)
+    shutil.copy(tmp_path / "clip.mp4", tmp_path / "mine/videos")
+    shutil.copy(tmp_path / "mask.png", tmp_path / "mine/masks/clip/00003.png")
     (tmp_path / "my_conf/experiment").mkdir(parents=True)
     (tmp_path / "my_conf/experiment/quick.yaml").write_text(blocks("inference.md", "yaml")[0])
 

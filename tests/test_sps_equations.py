@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from tests.clips import texture
 from vos.pixels.geometry import box_of, iou, resize
-from vos.seeding.selection import UNSET, Selection, box_overlaps, containment, region_votes
 from vos.sps import ranking, voting
 from vos.sps.codes import Coder, hamming, nearest
 from vos.sps.features import pool
 from vos.sps.matching import Coded, Matcher, References
 from vos.sps.regions import Superpixels, propose
+from vos.sps.selection import UNSET, Selection, box_overlaps, containment, region_votes
 
 randoms = st.integers(0, 10_000).map(np.random.default_rng)
 

@@ -15,7 +15,7 @@ import numpy as np
 from vos.errors import require
 
 if TYPE_CHECKING:
-    from vos.pixels.prediction import Prediction
+    from vos.pixels.prediction import Identity
     from vos.runs.segmenter import Segmenter
     from vos.seeding.base import Seed
     from vos.video.base import Video
@@ -29,6 +29,8 @@ class Frame:
     """uint8 [H, W] at the frame's full size: 0 is background and objects are 1..N."""
     confidence: float
     """From 0 to 1."""
+    objects: tuple["Identity", ...] = ()
+    """Those that the default seeder shows on this frame, each with its `id`, `label`, `category` and `score`."""
 
 
 def segment(
@@ -70,23 +72,26 @@ def _frames(segmenter: "Segmenter", videos: Iterable["Video"], trainer: Any) -> 
         if video.damage:
             warnings.warn(f"{video.path} is incomplete: {video.damage}.", stacklevel=2)
         yield from _in_order(
-            (found, Frame(video.number(found.index), found.labels(video.full_size), found.confidence))
+            (
+                found.index,
+                Frame(video.number(found.index), found.labels(video.full_size), found.confidence, found.identities),
+            )
             for found in segmenter.segment(video, hardware, look_again_if_empty)
         )
 
 
-def _in_order(frames: Iterator[tuple["Prediction", Frame]]) -> Iterator[Frame]:
-    """Frames that are made before their turn, or may yet be repaired, wait on disk so that memory stays flat."""
+def _in_order(frames: Iterator[tuple[int, Frame]]) -> Iterator[Frame]:
+    """Frames that are made before their turn wait on disk so that memory stays flat."""
     waiting: dict[int, tuple[int, int]] = {}
     due = 0
     with tempfile.TemporaryFile() as spool:
-        for found, frame in frames:
-            if found.index == due and not found.provisional:
+        for index, frame in frames:
+            if index == due:
                 yield frame
                 due += 1
             else:
-                waiting[found.index] = spool.seek(0, os.SEEK_END), spool.write(zlib.compress(pickle.dumps(frame), 1))
-            while due in waiting and not found.provisional:
+                waiting[index] = spool.seek(0, os.SEEK_END), spool.write(zlib.compress(pickle.dumps(frame), 1))
+            while due in waiting:
                 offset, length = waiting.pop(due)
                 spool.seek(offset)
                 yield pickle.loads(zlib.decompress(spool.read(length)))

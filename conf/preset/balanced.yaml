@@ -1,5 +1,5 @@
 keyframes: 6
-keyframe_size: 512
+keyframe_size: 448
 detector_size: 480
 outline_size: 896
 window_size: 384

@@ -1,5 +1,5 @@
 keyframes: 8
-keyframe_size: 768
+keyframe_size: 576
 detector_size: 640
 outline_size: 1024
 window_size: 672

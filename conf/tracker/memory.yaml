@@ -7,3 +7,17 @@ memories: ${preset.memories} # recent frames, besides the seed
 interval: null # the network sees one frame in this many; null is cpu_interval, or 1 on CUDA
 cpu_interval: ${preset.interval}
 agreement: ${preset.agreement} # flow carries masks to the other frames if those from both sides overlap this much
+mismatch: 12.0 # grey levels by which the object may look unlike both sides, beyond how they differ from each other
+smallest: 160 # a small object's window gets `zoom` times its own pixels, from this up to `size`
+zoom: 2.5
+trusted: 0.5 # SAM's own IoU estimate; worse masks are not remembered
+wider: 0.5 # the margin round a window that has just lost the object
+found_again: 1.5 # SAM's presence logit, away from where the object was; scenery scores just above 0
+steering:
+  _target_: vos.tracking.memory.course.Steering
+  nearby: 2 # passes that look for an occluded object where it was, before the whole frame is searched
+  history: 16 # passes whose areas count as recent
+  swollen: 1.4 # times the largest recent area: a look-alike touches the object
+  parted: [0.6, 1.15] # the same, for a mask that is the object alone again
+  longest_touch: 8 # frames, after which a swollen mask is believed
+  leaving: 0.7 # the same, below which an object that vanishes at the frame's edge has gone

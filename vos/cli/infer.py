@@ -24,7 +24,7 @@ from vos.runs.record import DONE, Record
 from vos.video.base import Video
 
 log = logging.getLogger(__name__)
-LOW_CONFIDENCE = 0.4
+LOW_CONFIDENCE = 0.5
 TAKERS = {"model": "tracker=objectness", "exemplars": "seeder=sps", "views": "ablation=tta"}
 
 

@@ -1,17 +1,19 @@
-"""`vos train`: pretrain the objectness network, in one stage or a chain of them."""
+"""`vos train`: train the default seeder's judge, or a tracker's network in one stage or a chain of them."""
 
 import logging
 from pathlib import Path
+from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from vos.cli.job import dashboard_for, describe_job, make_trainer
 from vos.cli.ranks import is_first_rank, watching_ranks
-from vos.config import build, compose, fingerprint, plain
+from vos.config import build, compose, picked, plain
 from vos.datasets.examples import Split
 from vos.errors import require, require_count, require_replaceable
 from vos.files import digest, write_json
+from vos.fingerprints import settings_digest
 from vos.reporting.dashboard import Dashboard
 
 log = logging.getLogger(__name__)
@@ -52,15 +54,17 @@ def train(config: DictConfig, output: Path) -> float:
     import pytorch_lightning as pl
 
     from vos.hardware import Hardware, pick_device
-    from vos.objectness.checkpoint import load_network, read_checkpoint
-    from vos.objectness.network import Architecture, ObjectnessNetwork
-    from vos.training.data import ObjectnessData
-    from vos.training.module import ObjectnessModule, Optimiser
+    from vos.objectness.checkpoint import read_checkpoint
     from vos.training.saving import SafeCheckpointIO
 
     best, last = (output / "checkpoints" / name for name in ("best.ckpt", "last.ckpt"))
     shape = [config.loader.batch_size, config.loader.crop, config.loader.size, [one.image.name for one in split.train]]
-    settings = digest(fingerprint(config, "data", "model", "checkpoint", "optimiser", "seed"), shape)
+    judging = config.model.kind == "judge"
+    shape += [plain(config.loader)] * judging
+    shaping = picked(config, "data", "model", "checkpoint", "optimiser", "seed")
+    if shaping["data"].get("task") == "merged":
+        del shaping["data"]["task"]  # it only shapes scoring, and stored checkpoints were fingerprinted without it
+    settings = digest(settings_digest(shaping), shape)
     start = Path(str(config.checkpoint)).resolve()
     require(start not in {best.resolve(), last.resolve()}, f"This run would replace {start}: choose another output=.")
     earlier = [] if config.overwrite else [read_checkpoint(path)["vos"] for path in (best, last) if path.exists()]
@@ -69,14 +73,8 @@ def train(config: DictConfig, output: Path) -> float:
     resumed = bool(earlier) and last.exists()
 
     pl.seed_everything(config.seed, verbose=False)
-    data = ObjectnessData(split, **plain(config.loader), seed=config.seed)
-    optimiser = Optimiser(**plain(config.optimiser))
-    if resumed or config.checkpoint:
-        network = load_network(last if resumed else config.checkpoint)
-    else:
-        network = ObjectnessNetwork(Architecture.of(plain(config.model)))
-        if not network.architecture.name:
-            log.warning("model.weights is not set, so training starts from random weights.")
+    parts = _judge if judging else _objectness
+    module, data = parts(config, split, last if resumed else config.checkpoint, {"settings": settings})
     mixed = Hardware.on(pick_device(config.trainer.accelerator), config.trainer.precision).dtype.itemsize == 2
     counts = f"{len(split.train)} images, and {len(split.validation)} to validate"
     log.info(f"{'Resuming' if resumed else 'Training'} on {split.description}: {counts}.")
@@ -89,21 +87,62 @@ def train(config: DictConfig, output: Path) -> float:
             logger=[pl.loggers.CSVLogger(output, "logs"), *dashboard.lightning_loggers()],
             plugins=[SafeCheckpointIO()],
             use_distributed_sampler=False,
+            reload_dataloaders_every_n_epochs=int(judging),  # its footage joins later
         )
         if is_first_rank():
             describe_job(config, output)
             for path in (best, last, output / "metrics.json") if config.overwrite else ():
                 path.unlink(missing_ok=True)
-        module = ObjectnessModule(network, optimiser, {"settings": settings})
         with watching_ranks():
             trainer.fit(module, datamodule=data, ckpt_path=last if resumed else None)
         return _conclude(best, output, dashboard) if is_first_rank() and best.exists() else 0.0
 
 
+def _objectness(config: DictConfig, split: Split, start: Path | None, run: dict[str, str]) -> tuple[Any, Any]:
+    """The LightningModule and its data, for a tracker's network."""
+    from vos.objectness.checkpoint import load_network
+    from vos.objectness.network import Architecture, ObjectnessNetwork
+    from vos.training.data import ObjectnessData
+    from vos.training.module import ObjectnessModule, Optimiser
+
+    data, optimiser = (
+        ObjectnessData(split, **plain(config.loader), seed=config.seed),
+        Optimiser(**plain(config.optimiser)),
+    )
+    network = load_network(start) if start else ObjectnessNetwork(Architecture.of(plain(config.model)))
+    if not (start or network.architecture.name):
+        log.warning("model.weights is not set, so training starts from random weights.")
+    return ObjectnessModule(network, optimiser, run), data
+
+
+def _judge(config: DictConfig, split: Split, start: Path | None, run: dict[str, str]) -> tuple[Any, Any]:
+    """The same for the default seeder's."""
+    from vos.objectness.judge_weights import SHIPPED, Blueprint, load_judge
+    from vos.training.judge.data import JudgeData, Recipe
+    from vos.training.judge.module import JudgeModule
+
+    model, optimiser = config.model, config.optimiser
+    if start or model.pretrained:
+        judge, blueprint = load_judge(start or SHIPPED, model.dropout)
+    else:
+        blueprint = Blueprint.on(model.name, plain(model.widths))
+        judge = blueprint.build(model.dropout)
+    loader = {key: value for key, value in plain(config.loader).items() if key not in {"crop", "workers"}}
+    source = digest(plain(config.data), split.fingerprint())
+    data = JudgeData(
+        split, source, blueprint.trunk_for(model.name), config.trainer.precision, config.seed, Recipe(**loader)
+    )
+    adapting = bool(config.checkpoint or model.pretrained)
+    return JudgeModule(judge, blueprint, optimiser.rate, optimiser.weight_decay, optimiser.balance, adapting, run), data
+
+
 def _conclude(best: Path, output: Path, dashboard: Dashboard) -> float:
     from vos.objectness.checkpoint import read_checkpoint
+    from vos.objectness.judge_weights import SHIPPED, load_judge, save_judge
 
     stored = read_checkpoint(best)
+    if "judge" in stored["vos"]:
+        save_judge(best.with_name(SHIPPED.name), *load_judge(best))
     scores = stored["vos"]["scores"]
     write_json(output / "metrics.json", scores | {"step": stored["global_step"]})
     dashboard.log_metrics({f"best/{name}": score for name, score in scores.items()})

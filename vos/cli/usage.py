@@ -9,10 +9,12 @@ SETTINGS = "\nSettings are key=value, and `--cfg job` lists them all."
 COMMANDS = {
     "infer": """Examples:
   vos infer input=clip.mp4 output=out
+  vos infer input=clip.mp4 seeder.objects=all
+  vos infer input=clip.mp4 seeder.category=person
   vos infer input=clip.mp4 seeder=mask seeder.path=mask.png seeder.frame=50
   vos infer data=davis2016 data.root=DAVIS seeder=truth
 
-Finds the main object of a video, a folder of frames or a folder of either, and writes its masks.
+Finds the subject of a video, a folder of frames or a folder of either, and writes its masks.
 """
     + HYDRA,
     "review": """Examples:
@@ -41,12 +43,14 @@ Adds exports to a finished run, with no tracking. With no export=, it brings the
 """
     + SETTINGS,
     "train": """Examples:
+  vos train experiment=adapt data=folder data.root=mine output=runs/mine
   vos train experiment=pascal data.root=VOCdevkit output=runs/pascal
   vos train experiment=davis data.root=DAVIS checkpoint=runs/pascal/checkpoints/best.ckpt
   vos train experiment=chain data.root=datasets output=runs/chain
   vos train data=folder data.root=my_photos model=resnet18
 
-Pretrains the objectness network. The same command with the same output= resumes a killed run.
+Teaches the default what your masks show, or pretrains a tracker's network.
+The same command with the same output= resumes a killed run.
 """
     + HYDRA,
     "exemplars": """Examples:

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from vos.datasets.examples import Example, MaskFile
+from vos.datasets.examples import Example, FrameExample, MaskFile
 from vos.errors import VosError, require
 from vos.metrics.frames import region_and_contour, summarise
+from vos.metrics.objects import Masks, matched_scores
 from vos.pixels.geometry import resize_labels
 from vos.video.base import Video
 from vos.video.folder import FrameFolder
 from vos.video.inputs import find_videos
-from vos.video.masks import VOID, read_mask
+from vos.video.masks import VOID, object_ids, read_mask
 
 Scores = dict[str, Any]
 Predicted = Callable[[int], np.ndarray]
@@ -100,6 +101,16 @@ class Benchmark(Dataset):
             pairs.append(region_and_contour((predicted(index) > 0) & known, (truth > 0) & known))
         return summarise(pairs)
 
+    def matched(self, video: Video, predicted: Predicted, true_ids: list[int] | None = None) -> dict[str, Scores]:
+        """Each true object's scores against the predicted id that fits it best."""
+
+        def masks(index: int) -> tuple[Masks, Masks]:
+            truth = self.truth(video, index)
+            ours, true = (np.where(truth == VOID, np.uint8(0), labels) for labels in (predicted(index), truth))
+            return {one: ours == one for one in object_ids(ours)}, {one: true == one for one in object_ids(true)}
+
+        return matched_scores(map(masks, self.scored(video)), true_ids)
+
     def score_folder(self, video: Video, folder: Path) -> Scores:
         """Score the masks in `folder`/<video>/. A missing one is an error, not a zero."""
         require(self.scored(video), f"No frame of {video.name} in this run is scored: change start, end or stride.")
@@ -123,13 +134,13 @@ class Benchmark(Dataset):
 
     def examples_by_video(self) -> list[list[Example]]:
         """The annotated frames, for training."""
-        groups = []
-        for video in self.videos():
-            if not isinstance(video, FrameFolder):
-                raise VosError(f"Training reads image files: unpack {video.path} into a folder of frames.")
-            masks = self._files(video)
-            groups.append([Example(file, MaskFile(masks[file.stem])) for file in video.files if file.stem in masks])
+        groups = [[self.example(video, index) for index in self.annotated(video)] for video in self.videos()]
         return [group for group in groups if group]
+
+    def example(self, video: Video, index: int) -> Example:
+        stem = video.stem(index)
+        image = video.files[video.number(index)] if isinstance(video, FrameFolder) else Path(video.name, stem)
+        return FrameExample(image, MaskFile(self._files(video)[stem]), video, index)
 
     def _files(self, video: Video) -> dict[str, Path]:
         if video.name not in self._masks:

@@ -12,12 +12,11 @@ from vos.datasets.examples import Split, hold_out
 from vos.errors import VosError, first_line, require
 from vos.files import read_rows
 from vos.metrics.frames import region_and_contour, summarise
-from vos.metrics.pooled import best_pairs
 from vos.metrics.stability import Stability
 from vos.video.base import Video
 from vos.video.folder import FrameFolder
 from vos.video.images import images_in
-from vos.video.masks import VOID, object_ids, read_mask
+from vos.video.masks import VOID, read_mask
 
 MOST_PROPOSALS = 20
 
@@ -137,24 +136,24 @@ class Davis2017(Davis):
         first = self.read_truth(self._files(video)[video.name_of(0)])
         count = int(first[first != VOID].max())
         most = MOST_PROPOSALS if self.unsupervised else count
-        indices = self.scored(video)
-        # [true object, predicted id, frame, J and F]
-        table = np.zeros((count, max(most, count), len(indices), 2))
-        for column, index in enumerate(indices):
-            truth, labels = self.truth(video, index), predicted(index)
+
+        def checked(index: int) -> np.ndarray:
+            labels = predicted(index)
             require(
                 labels.max() <= most,
                 f"{video.name}/{video.stem(index)} has the id {labels.max()}, above {most}: check data.task.",
             )
-            if self.unsupervised:
-                labels = np.where(truth == VOID, np.uint8(0), labels)
-            for true_id in range(1, count + 1):
-                target = truth == true_id
-                table[true_id - 1, :, column] = not target.any()  # what an id that is not on this frame scores
-                for found_id in object_ids(labels) if self.unsupervised else [true_id]:
-                    table[true_id - 1, found_id - 1, column] = region_and_contour(labels == found_id, target)
-        partners = best_pairs(table.mean(axis=(2, 3)))[1] if self.unsupervised else range(count)
-        objects = {str(row + 1): summarise(table[row, partner]) for row, partner in enumerate(partners)}
+            return labels
+
+        true_ids = list(range(1, count + 1))
+        if self.unsupervised:
+            objects = self.matched(video, checked, true_ids)
+        else:
+            frames = ((checked(index), self.truth(video, index)) for index in self.scored(video))
+            table = np.array(
+                [[region_and_contour(ours == one, truth == one) for one in true_ids] for ours, truth in frames]
+            )
+            objects = {str(one): summarise(table[:, one - 1]) for one in true_ids}
         return mean_scores(list(objects.values())) | {"objects": objects}
 
     def combine(self, videos: dict[str, Scores]) -> Scores:

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from vos.errors import require
+from vos.files import content_digest, digest
+from vos.video.base import Video
 from vos.video.images import read_image
 from vos.video.masks import VOID, read_mask
 
@@ -30,15 +32,43 @@ class Example:
     image: Path
     mask: Callable[[], np.ndarray]
 
+    def picture(self) -> np.ndarray:
+        return read_image(self.image)
+
+    def identity(self) -> object:
+        return content_digest([self.image]), self._mask_identity()
+
+    def _mask_identity(self) -> str:
+        return content_digest([self.mask.path]) if isinstance(self.mask, MaskFile) else repr(self.mask)
+
+    def labels(self) -> np.ndarray:
+        """uint8 [H, W] in which all objects are 1 and `VOID` is kept."""
+        labels = self.mask()
+        return np.where(labels == VOID, labels, np.minimum(labels, 1))
+
     def load(self) -> tuple[np.ndarray, np.ndarray]:
-        """uint8 RGB [H, W, 3], and uint8 [H, W] in which all objects are 1 and `VOID` is kept."""
-        image, labels = read_image(self.image), self.mask()
+        """uint8 RGB [H, W, 3], and its `labels`."""
+        image, labels = self.picture(), self.labels()
         require(
             image.shape[:2] == labels.shape,
             f"The mask {self.mask} is {labels.shape[1]}x{labels.shape[0]} but {self.image} is "
             f"{image.shape[1]}x{image.shape[0]}: redraw or remove the pair.",
         )
-        return image, np.where(labels == VOID, labels, np.minimum(labels, 1))
+        return image, labels
+
+
+@dataclass(frozen=True)
+class FrameExample(Example):
+    """A frame of a video, whose `image` only names it."""
+
+    video: Video
+    index: int
+
+    def picture(self) -> np.ndarray:
+        return next(self.video.read([self.index], full=True))
+
+    def identity(self) -> object:
+        return self.video.content, self.index, self._mask_identity()
 
 
 @dataclass(frozen=True)
@@ -47,6 +77,10 @@ class Split:
     validation: list[Example]
     description: str
     """Which years and splits were found."""
+
+    def fingerprint(self) -> str:
+        """Changes when an example's picture or mask does."""
+        return digest([[example.identity() for example in part] for part in (self.train, self.validation)])
 
 
 def hold_out(groups: list[list[Example]], source: str) -> Split:

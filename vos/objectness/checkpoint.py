@@ -4,6 +4,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from torch import Tensor, nn
+
 from vos.errors import VosError, first_line, require
 from vos.objectness.network import Architecture, ObjectnessNetwork
 from vos.objectness.tensors import read_tensors
@@ -24,14 +26,23 @@ def read_checkpoint(path: str | Path) -> dict[str, Any]:
     return stored
 
 
+def weights_in(stored: dict[str, Any]) -> dict[str, Tensor]:
+    return {key.removeprefix("network."): value for key, value in stored["state_dict"].items()}
+
+
+def is_finite(network: nn.Module) -> bool:
+    return all(weight.isfinite().all() for weight in network.parameters())
+
+
 def load_network(path: str | Path) -> ObjectnessNetwork:
     stored = read_checkpoint(path)
+    require("judge" not in stored["vos"], f"{path} is for the default seeder: give one from experiment=pascal.")
     try:
         network = ObjectnessNetwork(Architecture(**stored["vos"]["architecture"]))
-        network.load_state_dict({key.removeprefix("network."): value for key, value in stored["state_dict"].items()})
+        network.load_state_dict(weights_in(stored))
     except (RuntimeError, KeyError, TypeError, ValueError) as error:
         raise VosError(
             f"{path} does not fit the network that it describes ({first_line(error)}): train it again."
         ) from error
-    require(network.is_finite(), f"{path} holds weights that are not finite: use an earlier checkpoint.")
+    require(is_finite(network), f"{path} holds weights that are not finite: use an earlier checkpoint.")
     return network

@@ -12,6 +12,13 @@ INPAINT_SIDE = 320
 SPLINE_POINTS, SPLINE_REACH, SPLINE_GRID = 5, 0.05, 16
 
 
+def inpainted(frame: np.ndarray, hole: np.ndarray, side: int) -> np.ndarray:
+    """`frame` with its boolean `hole` filled in from around it, at a resolution of `side`."""
+    small = fit(size_of(frame), side)
+    filled = cv2.inpaint(resize(frame, small), grow(resize_labels(hole, small), 1).view(np.uint8), 3, cv2.INPAINT_TELEA)
+    return np.where(hole[..., None], resize(filled, size_of(frame)), frame)
+
+
 class Dreamer:
     """Cuts the object out and inpaints the hole once; each dream then costs a few warps.
 
@@ -27,11 +34,7 @@ class Dreamer:
         self.cutout = np.pad(cutout, [(border, border), (border, border), (0, 0)], mode="edge")
         self.cutout[..., 3] = np.pad(cutout[..., 3], border)
         self.outline = np.argwhere((self.cutout[..., 3] > 0) & ~grow(self.cutout[..., 3] > 0, -1))[:, ::-1]
-        hole, small = grow(mask, HOLE_MARGIN), fit(size_of(frame), INPAINT_SIDE)
-        filled = cv2.inpaint(
-            resize(frame, small), grow(resize_labels(hole, small), 1).view(np.uint8), 3, cv2.INPAINT_TELEA
-        )
-        self.background = np.where(hole[..., None], resize(filled, size_of(frame)), frame)
+        self.background = inpainted(frame, grow(mask, HOLE_MARGIN), INPAINT_SIDE)
 
     def dream(self) -> tuple[np.ndarray, np.ndarray]:
         """A new frame, uint8 RGB [H, W, 3], and its boolean mask."""

@@ -84,9 +84,6 @@ class ObjectnessNetwork(nn.Module):
         """Always as at test time: batch norm keeps its statistics, though its scale and shift learn, and no dropout."""
         return super().train(False)
 
-    def is_finite(self) -> bool:
-        return all(weight.isfinite().all() for weight in self.parameters())
-
     def forward(self, images: Tensor) -> Tensor:
         """RGB [B, 3, H, W] in 0..1 to background and object logits [B, 2, H/8, W/8]."""
         grid = -(-images.shape[2] // STRIDE), -(-images.shape[3] // STRIDE)

@@ -66,15 +66,20 @@ def pixel_grid(size: tuple[int, int]) -> np.ndarray:
     return np.dstack(np.meshgrid(np.arange(size[1], dtype=np.float32), np.arange(size[0], dtype=np.float32)))
 
 
+def camera_motion(flow: np.ndarray) -> np.ndarray:
+    """The homography [3, 3] that explains most of `flow`."""
+    step = max(1, max(flow.shape) // 40)
+    sample = flow[step // 2 :: step, step // 2 :: step]
+    points = (pixel_grid(size_of(sample)) * step + step // 2).reshape(-1, 2)
+    camera = cv2.findHomography(points, points + sample.reshape(-1, 2), cv2.LMEDS)[0] if len(points) >= 8 else None
+    shift = np.median(sample, axis=(0, 1)) if sample.size else (0, 0)
+    return np.array([[1.0, 0, shift[0]], [0, 1, shift[1]], [0, 0, 1]]) if camera is None else camera
+
+
 def without_camera(flow: np.ndarray) -> np.ndarray:
-    """`flow` minus the homography that explains most of it."""
-    grid, step = pixel_grid(size_of(flow)), max(1, max(flow.shape) // 64)
-    sample = np.s_[step // 2 :: step, step // 2 :: step]
-    points, moved = grid[sample].reshape(-1, 2), (grid + flow)[sample].reshape(-1, 2)
-    camera = cv2.findHomography(points, moved, cv2.LMEDS)[0] if len(points) >= 8 else None
-    if camera is None:
-        return flow - np.median(flow, axis=(0, 1))
-    return grid + flow - cv2.perspectiveTransform(grid, camera)
+    """`flow` minus the camera's part."""
+    grid = pixel_grid(size_of(flow))
+    return grid + flow - cv2.perspectiveTransform(grid, camera_motion(flow))
 
 
 def magnitude(flow: np.ndarray) -> np.ndarray:

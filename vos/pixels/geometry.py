@@ -47,6 +47,14 @@ def iou(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.count_nonzero(first & second) / union) if union else 1.0
 
 
+def box_iou(first: Box | np.ndarray | None, second: Box | np.ndarray) -> float:
+    if first is None:
+        return 0.0
+    boxes = np.array([first, second], float)
+    shared = (boxes[:, 2:].min(axis=0) - boxes[:, :2].max(axis=0)).clip(min=0).prod()
+    return float(shared / max((boxes[:, 2:] - boxes[:, :2]).prod(axis=1).sum() - shared, 1e-9))
+
+
 def disk(radius: int) -> np.ndarray:
     offsets = np.arange(-radius, radius + 1)
     return (offsets[:, None] ** 2 + offsets**2 <= radius**2).astype(np.uint8)

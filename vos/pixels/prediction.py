@@ -1,6 +1,6 @@
 """What is known about one frame."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -9,34 +9,52 @@ from vos.pixels.geometry import Size, box_of, resize, resize_labels
 
 
 @dataclass(frozen=True)
+class Identity:
+    id: int
+    """Counts a video's objects from 1."""
+    label: int
+    """Its value in the masks: the id, up to 254."""
+    category: str = "object"
+    score: float = 1.0
+
+
+@dataclass(frozen=True)
+class PassedOver:
+    """A candidate that was not kept."""
+
+    box: list[int]
+    """In the pixels of the full-size frame."""
+    score: float
+    reason: str
+
+
+@dataclass(frozen=True)
 class Prediction:
     index: int
     confidence: float
     probabilities: dict[int, np.ndarray] = field(default_factory=dict)
-    """float32 [h, w] at the working size, for each object's id."""
+    """float32 [h, w] at the working size, for each object's label."""
     given: np.ndarray | None = None
     """A seed's ids, which are written as they are."""
     shot_start: int | None = None
     """The index of a new shot's first frame, if a cut was crossed to get here."""
-    provisional: bool = False
-    """Whether this frame may come again, repaired, before the next prediction that is not provisional."""
-
-    def sketch(self, size: Size) -> np.ndarray:
-        """The ids at a tiny size, cheaply."""
-        small = {key: resize_labels(value > 0.5, size).astype(np.float32) for key, value in self.probabilities.items()}
-        return replace(self, probabilities=small).labels(size)
+    identities: tuple[Identity, ...] = ()
+    """Who the labels stand for. Where this is empty, a label is an object's id."""
+    passed_over: tuple[PassedOver, ...] = ()
 
     def labels(self, size: Size) -> np.ndarray:
-        """uint8 [H, W] ids at `size`. Where objects overlap, the likeliest takes the pixel."""
+        """uint8 [H, W] labels at `size`. Where objects overlap, the likeliest takes the pixel."""
         if self.given is not None:
             return resize_labels(self.given, size)
         labels = np.zeros(size, np.uint8)
-        for object_id, probability in self.probabilities.items():
-            margin = probability - 0.5
-            for other_id, other in self.probabilities.items():
-                if other_id != object_id:
-                    margin = np.minimum(margin, probability - other + np.float32(1e-6 * (other_id - object_id)))
-            _paint(labels, margin, object_id)
+        best = second = np.float32(0.5)
+        if len(self.probabilities) > 1:
+            for probability in self.probabilities.values():
+                best, second = np.maximum(best, probability), np.maximum(second, np.minimum(best, probability))
+        for label, probability in sorted(self.probabilities.items(), reverse=True):
+            # The lead over its strongest rival, in which a tie is a win.
+            rival = np.where(probability >= best, second - np.float32(1e-6), best) if best.ndim else best
+            _paint(labels, probability - rival, label)
         return labels
 
     def matte(self, size: Size) -> np.ndarray:

@@ -3,6 +3,7 @@
 import logging
 import signal
 import threading
+from dataclasses import asdict
 from uuid import uuid4
 
 import cv2
@@ -12,6 +13,7 @@ from torch.utils.data import DataLoader
 
 from vos.datasets.base import Benchmark
 from vos.hardware import Hardware
+from vos.pixels.prediction import Identity
 from vos.progress import progress
 from vos.runs.exporting import export_and_score
 from vos.runs.faults import fault_of_one
@@ -88,6 +90,7 @@ class Pipeline(pl.LightningModule):
         predictions = self.segmenter.segment(video, self.hardware, lambda seed: seeds.append(seed.without_pixels()))
         record = self.folder.begin(video)
         confidences: dict[int, float] = {}
+        spans: dict[Identity, tuple[int, int]] = {}
         with (
             stage("write"),
             MaskWriter(self.folder.path, video, self.folder.mattes) as writer,
@@ -95,12 +98,15 @@ class Pipeline(pl.LightningModule):
         ):
             for prediction in predictions:
                 writer.add(prediction)
-                if prediction.index not in confidences:
-                    advance()
+                advance()
+                number = video.number(prediction.index)
+                spans |= {one: (spans.get(one, [number])[0], number) for one in prediction.identities}
+                record.candidates += [{"frame": number, **asdict(one)} for one in prediction.passed_over]
                 confidences[prediction.index] = round(prediction.confidence, 3)
                 if prediction.shot_start is not None:
                     record.cuts.append(video.number(prediction.shot_start))
         record.cuts.sort()
+        record.objects = [asdict(one) | {"first": first, "last": last} for one, (first, last) in spans.items()]
         record.frames, record.confidences = len(video), [confidences[index] for index in range(len(video))]
         record.seeds = [
             {"frame": video.number(seed.index), "confidence": round(seed.confidence, 3), "reason": seed.reason}

@@ -7,8 +7,10 @@ from vos.hardware import Hardware, keep_freed_memory
 from vos.pixels.prediction import Prediction
 from vos.runs.seed_cache import SeedCache
 from vos.seeding.base import Seed, Seeder
+from vos.seeding.keyframes import KeyframeSeeder
 from vos.timing import stage, staged
 from vos.tracking.base import Tracker
+from vos.tracking.discovery.discover import discover
 from vos.tracking.follow import follow
 from vos.video.base import Video
 
@@ -27,7 +29,7 @@ class Segmenter:
     def segment(
         self, video: Video, hardware: Hardware, on_seed: Callable[[Seed], None] = lambda seed: None
     ) -> Iterator[Prediction]:
-        """Every frame once: from the first seed back to the start, then on to the end."""
+        """Every frame once, though not always in order."""
 
         def find() -> Iterator[Seed]:
             self._load(self.seeder, hardware)
@@ -38,6 +40,9 @@ class Segmenter:
 
         self._load(self.tracker, hardware)
         self.tracker.announce(video)
+        if isinstance(self.seeder, KeyframeSeeder):
+            self._load(self.seeder, hardware)
+            return staged("track", discover(video, self.seeder, self.tracker, self.seed, on_seed))
         return staged("track", follow(video, staged("seed", seeds()), self.tracker, self.seed, on_seed))
 
     def _load(self, part: Seeder | Tracker, hardware: Hardware) -> None:

@@ -111,6 +111,11 @@ def box_prompts(boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return boxes.reshape(-1, 2, 2), np.tile([TOP_LEFT, BOTTOM_RIGHT], (len(boxes), 1))
 
 
+def side_for(pixels: float, least: int, most: int) -> int:
+    """An input size of about so many pixels."""
+    return min(most, max(least, 32 * round(pixels / 32)))
+
+
 def require_side(key: str, side: object) -> None:
     valid = isinstance(side, int) and 64 <= side <= 2048 and side % 32 == 0
     require(valid, f"{key}={side} is not allowed: give a multiple of 32 from 64 to 2048.")

@@ -20,8 +20,6 @@ class Seed:
     """Why this was chosen, for the user to read."""
     complete: bool = True
     """Whether objects that it leaves out are absent. If not, their tracks go on."""
-    advisory: bool = False
-    """Whether it only checks the track, and takes over where that has strayed. At least one seed must be firm."""
     probability: np.ndarray | None = None
     """float32 [H, W] at the working size, from seeders that have a soft map of their one object."""
 

@@ -1,10 +1,10 @@
-"""Instance masks of one frame. Classes are ignored: Wang et al. only need to know that something is an object."""
+"""Detections and instance masks of one frame."""
 
 from abc import ABC, abstractmethod
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,10 +12,11 @@ from torch import nn
 from torch.nn.utils import fuse_conv_bn_weights
 from torchvision.ops import box_convert, nms
 
-from vos.errors import VosError, first_line
+from vos.errors import VosError, first_line, require
+from vos.files import read_json
 from vos.hardware import Hardware, normalise
 from vos.pixels.geometry import resize, scaled, size_of
-from vos.pretrained import load_transformer
+from vos.pretrained import load_transformer, locate
 from vos.sam.model import box_prompts, load_sam, require_side
 
 
@@ -34,6 +35,9 @@ def _load_detector(name: str, hardware: Hardware) -> Any:
     from transformers import AutoModelForObjectDetection
 
     model = load_transformer(AutoModelForObjectDetection, name)
+    # Its relatives score each class by a sigmoid, and have no class for "nothing".
+    kind = model.config.model_type
+    require(kind == "detr", f"The detector {name} is a {kind}: name a plain DETR, such as facebook/detr-resnet-50.")
     _fold_norms(model)
     model.to(hardware.device, hardware.dtype, memory_format=torch.channels_last)
     # bf16 would round box edges to several pixels.
@@ -41,26 +45,46 @@ def _load_detector(name: str, hardware: Hardware) -> Any:
     return model
 
 
+class Detections(NamedTuple):
+    boxes: np.ndarray
+    """[N, 4] as fractions of the frame, best first."""
+    scores: np.ndarray
+    names: np.ndarray
+
+    def where(self, kept: np.ndarray) -> "Detections":
+        return Detections(*(column[kept] for column in self))
+
+    def means_of(self, values: np.ndarray) -> np.ndarray:
+        """The mean of a map [h, w] in each box."""
+        cells = (self.boxes * np.tile(np.subtract(values.shape[::-1], 1e-3), 2)).astype(int)
+        return np.array([values[top : bottom + 1, left : right + 1].mean() for left, top, right, bottom in cells])
+
+
 class Detector:
-    """Boxes from a COCO detector of the DETR family, seen with a short side of `size`."""
+    """Boxes from a DETR, seen with a short side of `size`."""
 
     def __init__(self, name: str, size: int = 480, threshold: float = 0.5, most: int = 20) -> None:
         self.name, self.size, self.threshold, self.most = name, size, threshold, most
+
+    def classes(self) -> list[str]:
+        names = read_json(locate(self.name) / "config.json").get("id2label", {}).values()
+        return [name for name in names if name != "N/A"]
 
     def load(self, hardware: Hardware) -> None:
         self.hardware, self.model = hardware, _load_detector(self.name, hardware)
 
     @torch.no_grad()
-    def __call__(self, frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Boxes [N, 4] as fractions of the frame, and their scores [N], best first."""
+    def __call__(self, frame: np.ndarray) -> Detections:
         size = size_of(frame)
         image = resize(frame, scaled(size, min(self.size / min(size), 2.5 * self.size / max(size))))
         found = self.model(normalise(self.hardware.images(image)).to(self.hardware.dtype))
-        scores = 1 - found.logits[0].float().softmax(-1)[:, -1].cpu()
+        chances = found.logits[0].float().softmax(-1).cpu()
+        scores = 1 - chances[:, -1]
         boxes = box_convert(found.pred_boxes[0].float().cpu(), "cxcywh", "xyxy").clamp(0, 1)
         kept = nms(boxes, scores, 0.8)
         kept = kept[scores[kept] > self.threshold][: self.most]
-        return boxes[kept].numpy(), scores[kept].numpy()
+        names = [self.model.config.id2label[label] for label in chances[kept, :-1].argmax(1).tolist()]
+        return Detections(boxes[kept].numpy(), scores[kept].numpy(), np.array(names, str))
 
 
 class Instances(ABC):
@@ -84,7 +108,7 @@ class BoxesToMasks(Instances):
         self.sam = load_sam(self.sam_name, hardware)
 
     def __call__(self, frame: np.ndarray) -> list[np.ndarray]:
-        boxes, _ = self.detector(frame)
+        boxes = self.detector(frame).boxes
         if not len(boxes):
             return []
         encoding = self.sam.encode(resize(frame, (self.size, self.size)))

@@ -4,17 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import torch
-from torchvision.ops import box_iou
 
 from vos.errors import VosError, require
 from vos.hardware import Hardware
-from vos.pixels.geometry import box_of, size_of
+from vos.pixels.geometry import box_iou, box_of, size_of
 from vos.pixels.prediction import Prediction
 from vos.pixels.window import Window
 from vos.sam.model import INSIDE, OUTSIDE, Sam, box_prompts, load_sam, require_side
 from vos.seeding.base import Seed, Seeder
-from vos.seeding.proposals import solidity
+from vos.seeding.scores import solidity
 from vos.video.base import Video
 from vos.video.masks import MAX_OBJECTS
 
@@ -35,8 +33,7 @@ def _numbers(key: str, value: Any, width: int, example: str) -> np.ndarray:
 
 def _filling(masks: np.ndarray, qualities: np.ndarray, box: np.ndarray) -> int:
     """The solid reading that fills the box. SAM's first one can be a few specks."""
-    spans = torch.tensor([box_of(logits > 0) or (0, 0, 0, 0) for logits in masks])
-    fits = box_iou(spans, torch.tensor(box[None]))[:, 0].numpy()
+    fits = np.array([box_iou(box_of(logits > 0), box) for logits in masks])
     return int((fits * list(map(solidity, masks, qualities))).argmax())
 
 
@@ -46,20 +43,12 @@ def _largest_trusted(masks: np.ndarray, qualities: np.ndarray) -> int:
     return 1 + int(((masks[1:] > 0).sum(axis=(1, 2)) * trusted).argmax())
 
 
-class PromptSeeder(Seeder):
-    """Each `box` is one object. `points` lie on the object and `background` off it. All are in full-size pixels."""
+class Prompt:
+    """What is given on one frame. Each `box` is one object. `points` lie on the object and `background` off it. All
+    are in full-size pixels."""
 
-    def __init__(
-        self,
-        sam: str,
-        box: Any = None,
-        points: Any = None,
-        background: Any = None,
-        frame: int | None = None,
-        size: int = 768,
-    ) -> None:
-        require_side("seeder.size", size)
-        self.sam_name, self.frame, self.size = sam, frame, size
+    def __init__(self, frame: int | None, box: Any, points: Any, background: Any) -> None:
+        self.frame = frame
         self.boxes = _numbers("box", box, 4, "[left,top,right,bottom]")
         inside, outside = (
             _numbers("points", points, 2, "[[x,y],[x,y]]"),
@@ -91,20 +80,57 @@ class PromptSeeder(Seeder):
         tiny = (self.boxes[:, 2:] <= 1).all(axis=1).any()
         require(not tiny, "seeder.box looks like fractions of the frame: give pixels.")
 
+
+class PromptSeeder(Seeder):
+    """With a list of frames, `box`, `points` and `background` have an entry for each, which may be None."""
+
+    def __init__(
+        self,
+        sam: str,
+        box: Any = None,
+        points: Any = None,
+        background: Any = None,
+        frame: int | list[int] | None = None,
+        size: int = 768,
+    ) -> None:
+        require_side("seeder.size", size)
+        self.sam_name, self.size = sam, size
+        if not isinstance(frame, list):
+            self.prompts = [Prompt(frame, box, points, background)]
+            return
+        columns = [[None] * len(frame) if given is None else given for given in (box, points, background)]
+        require(
+            frame and all(isinstance(column, list) and len(column) == len(frame) for column in columns),
+            "seeder.frame is a list, so seeder.box, points and background need an entry for each frame, or null.",
+        )
+        require(
+            len(set(map(str, frame))) == len(frame), "seeder.frame names a frame twice: give its boxes as one list."
+        )
+        self.prompts = [Prompt(*row) for row in zip(frame, *columns, strict=True)]
+
+    def check(self, video: Video) -> None:
+        for prompt in self.prompts:
+            prompt.check(video)
+
     def load(self, hardware: Hardware) -> None:
         self.sam: Sam = load_sam(self.sam_name, hardware)
 
     def seeds(self, video: Video) -> Iterator[Seed]:
-        index = video.index_of(self.frame)
-        frame, scale = video.frame(index), np.divide(video.size, video.full_size)[::-1]
-        found = [
-            self._segment(frame, box, self.points * scale) for box in list(self.boxes * np.tile(scale, 2)) or [None]
-        ]
-        labels = Prediction(index, 1, {number: one[0] for number, one in enumerate(found, 1)}).labels(video.full_size)
-        yield Seed(index, labels, min(quality for _, quality in found), "SAM's reading of the prompt")
+        scale = np.divide(video.size, video.full_size)[::-1]
+        for prompt in sorted(self.prompts, key=lambda prompt: video.index_of(prompt.frame)):
+            index = video.index_of(prompt.frame)
+            frame, boxes = video.frame(index), list(prompt.boxes * np.tile(scale, 2)) or [None]
+            found = [self._segment(frame, box, prompt.points * scale, prompt.kinds) for box in boxes]
+            labels = Prediction(index, 1, {number: one[0] for number, one in enumerate(found, 1)}).labels(
+                video.full_size
+            )
+            quality = min(quality for _, quality in found)
+            yield Seed(index, labels, quality, "SAM's reading of the prompt", complete=False)
 
-    def _segment(self, frame: np.ndarray, box: np.ndarray | None, points: np.ndarray) -> tuple[np.ndarray, float]:
-        prompt, kinds = points, self.kinds
+    def _segment(
+        self, frame: np.ndarray, box: np.ndarray | None, points: np.ndarray, kinds: np.ndarray
+    ) -> tuple[np.ndarray, float]:
+        prompt = points
         if box is not None:
             prompt, kinds = (
                 np.vstack([box.reshape(2, 2), points]),

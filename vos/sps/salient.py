@@ -44,7 +44,7 @@ class DetectedBoxes(Salient):
         self.detector.load(hardware)
 
     def candidates(self, photo: np.ndarray, pyramid: Pyramid) -> tuple[np.ndarray, np.ndarray]:
-        return self.detector(photo)
+        return self.detector(photo)[:2]
 
 
 class DistinctRegions(Salient):

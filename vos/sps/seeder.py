@@ -12,7 +12,6 @@ from vos.hardware import Hardware
 from vos.pixels.flow import Flow, without_camera
 from vos.pixels.geometry import fit, resize, spread
 from vos.seeding.base import Seed, Seeder
-from vos.seeding.selection import Selection, box_overlaps, containment, region_votes
 from vos.sps import voting
 from vos.sps.bank import Bank
 from vos.sps.codes import principal_axes
@@ -20,6 +19,7 @@ from vos.sps.discovery import BankBuilder
 from vos.sps.library import Library
 from vos.sps.matching import Coded, Matcher, References, placement, similarity
 from vos.sps.regions import Regions, propose
+from vos.sps.selection import Selection, box_overlaps, containment, region_votes
 from vos.timing import stage
 from vos.video.base import Video
 

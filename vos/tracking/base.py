@@ -15,6 +15,9 @@ class Estimate:
     probability: np.ndarray
     """float32 [H, W] at the frame's size."""
     confidence: float
+    """In the mask or, if that is empty, in the object's absence."""
+    gone: bool = False
+    """Whether the object has left the picture."""
 
 
 def certainty(probability: np.ndarray) -> float:

@@ -1,13 +1,12 @@
 """Running a tracker from its seeds, backwards and forwards."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import chain, count
 
 import numpy as np
 
 from vos.pixels.cuts import with_cuts
-from vos.pixels.geometry import iou, resize_labels, size_of
+from vos.pixels.geometry import resize_labels, size_of
 from vos.pixels.prediction import Prediction
 from vos.seeding.base import Seed
 from vos.timing import staged
@@ -15,24 +14,18 @@ from vos.tracking.base import Track, Tracker
 from vos.video.base import Video
 from vos.video.masks import object_ids
 
-OUTVOTED = 0.3  # IoU below which a track has lost the object that a keyframe shows
-SKETCH = 36, 64
-
 
 def follow(
     video: Video, seeds: Iterator[Seed], tracker: Tracker, random_seed: int, on_seed: Callable[[Seed], None]
 ) -> Iterator[Prediction]:
-    """Every frame, from the first firm seed back to the start and then on to the end.
+    """Every frame once, from the first seed back to the start and then on to the end.
 
-    Each later seed takes over from its own frame on. An advisory seed does so only if the track has strayed, and the
-    frames before it then come again, repaired.
+    Each later seed takes over from its own frame on.
     """
-    earlier = []
-    while (start := next(seeds)).advisory:
-        earlier.append(start)
+    start = next(seeds)
     on_seed(start)
     if start.index > 0:
-        backwards = _Pass(video, -1, tracker, random_seed, on_seed).run(start, reversed(earlier))
+        backwards = _Pass(video, -1, tracker, random_seed, on_seed).run(start, iter([]))
         yield from (prediction for prediction in backwards if prediction.index != start.index)
     yield from _Pass(video, 1, tracker, random_seed, on_seed).run(start, seeds)
 
@@ -50,8 +43,6 @@ class _Pass:
         self.unstarted: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self.unplaced: set[int] = set()
         self.trust, self.cuts = 0.0, set[int]()
-        self.sketches: dict[int, np.ndarray] = {}
-        """Tiny copies of the masks that the next advisory seed may still overrule."""
 
     def run(self, start: Seed, later: Iterator[Seed]) -> Iterator[Prediction]:
         frames = self.video.forwards(start.index) if self.direction > 0 else self.video.backwards(start.index)
@@ -61,20 +52,20 @@ class _Pass:
         for index, (frame, cut) in zip(count(start.index, self.direction), staged("decode", with_cuts(frames))):
             seeded = seed is not None and seed.index == index
             if cut or seeded:
-                yield from self._advance(chunk, seed)
+                yield from self._advance(chunk)
             if cut:
                 self.cuts.add(index)
                 self.unplaced |= {*self.tracks, *self.unstarted}
             if seed and seeded:
-                yield from self._check(seed, frame) if seed.advisory else [self._plant(seed, frame, seed is not start)]
+                yield self._plant(seed, frame, seed is not start)
                 seed = next(seeds, None)
             else:
                 chunk[index] = frame
                 if len(chunk) == self.tracker.look_ahead:
-                    yield from self._advance(chunk, seed)
-        yield from self._advance(chunk, None)
+                    yield from self._advance(chunk)
+        yield from self._advance(chunk)
 
-    def _advance(self, chunk: dict[int, np.ndarray], next_seed: Seed | None = None) -> list[Prediction]:
+    def _advance(self, chunk: dict[int, np.ndarray]) -> list[Prediction]:
         """Track through `chunk`, and empty it."""
         if not chunk:
             return []
@@ -85,13 +76,11 @@ class _Pass:
             self.tracks[object_id].lose()
         self.unstarted, self.unplaced = {}, set()
         estimates = {object_id: track.steps(list(chunk.values())) for object_id, track in self.tracks.items()}
-        provisional, predictions = bool(next_seed and next_seed.advisory), []
+        predictions = []
         for position, index in enumerate(chunk):
             confidence = self.trust * min((found[position].confidence for found in estimates.values()), default=0.0)
             probabilities = {object_id: found[position].probability for object_id, found in estimates.items()}
-            predictions.append(Prediction(index, confidence, probabilities, None, self._shot_start(index), provisional))
-            if provisional:
-                self.sketches[index] = predictions[-1].sketch(SKETCH)
+            predictions.append(Prediction(index, confidence, probabilities, None, self._shot_start(index)))
         chunk.clear()
         return predictions
 
@@ -113,28 +102,3 @@ class _Pass:
         self.unstarted |= {object_id: (frame, labels == object_id) for object_id in seeded}
         soft = {} if seed.probability is None else {1: seed.probability}
         return Prediction(seed.index, seed.confidence, soft, given, self._shot_start(seed.index))
-
-    def _check(self, seed: Seed, frame: np.ndarray) -> Iterator[Prediction]:
-        """Compare the tracks with a keyframe. Restart those that it outvotes, and repair the frames behind."""
-        tracked = self._advance({seed.index: frame})[0]
-        labels, sketches, self.sketches = tracked.labels(size_of(frame)), self.sketches, {}
-        shown = {one: seed.labels == one for one in object_ids(seed.labels)}
-        # What another track already holds is that object, mistaken for this one by the keyframe.
-        strayed = [
-            one
-            for one, mask in shown.items()
-            if iou(labels == one, mask) < OUTVOTED and np.isin(labels[mask], [0, one]).mean() > 0.5
-        ]
-        if not strayed:
-            yield tracked
-            return
-        mended = np.where(np.isin(seed.labels, strayed), seed.labels, np.where(np.isin(labels, strayed), 0, labels))
-        seed = replace(seed, labels=mended.astype(np.uint8), advisory=False)
-        repair = _Pass(self.video, -self.direction, self.tracker, self.random_seed, self.on_seed).run(seed, iter([]))
-        next(repair)
-        for redone in repair:
-            old, new = sketches.get(redone.index), redone.sketch(SKETCH)
-            if old is None or all(iou(old == one, new == one) >= 1 - OUTVOTED for one in strayed):
-                break
-            yield replace(redone, shot_start=None, provisional=True)
-        yield self._plant(seed, frame, announce=True)

@@ -1,4 +1,4 @@
-"""The LightningModule that pretrains an objectness network."""
+"""What every training run shares, and the LightningModule that pretrains a tracker's objectness network."""
 
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -7,11 +7,11 @@ from typing import Any
 import pytorch_lightning as pl
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from vos.errors import require
 from vos.hardware import keep_freed_memory
-from vos.objectness.checkpoint import description
+from vos.objectness.checkpoint import description, is_finite
 from vos.objectness.loss import HARDEST, bootstrapped_cross_entropy
 from vos.objectness.network import ObjectnessNetwork
 from vos.video.masks import VOID
@@ -43,26 +43,25 @@ class Optimiser:
         return [1.0, *self.decay_factors][bisect_right(self.decay_epochs, epoch)]
 
 
-class ObjectnessModule(pl.LightningModule):
-    """Logs `val/J`, the mean IoU of an image, and `val/IoU`, the foreground IoU over all pixels, both in percent."""
+class SegmentationModule(pl.LightningModule):
+    """Logs `val/J`, the mean IoU of an image, and `val/IoU`, the foreground IoU over all pixels, both in percent.
 
-    def __init__(self, network: ObjectnessNetwork, optimiser: Optimiser, run: dict[str, str]) -> None:
+    `header` goes into each checkpoint, under the key `vos`.
+    """
+
+    def __init__(self, network: nn.Module, header: dict[str, Any]) -> None:
         super().__init__()
-        self.network = network.to(memory_format=torch.channels_last)
-        self.optimiser, self.run = optimiser, run
+        self.network, self.header = network.to(memory_format=torch.channels_last), header  # type: ignore[call-overload]
         self.scores: dict[str, float] = {}
 
     def setup(self, stage: str) -> None:
         keep_freed_memory()
 
-    def forward(self, images: Tensor) -> Tensor:
-        """uint8 RGB [B, H, W, 3] to logits [B, 2, H/8, W/8]."""
-        return self.network(images.permute(0, 3, 1, 2) / 255)
+    def loss(self, batch: dict[str, Any]) -> Tensor:
+        raise NotImplementedError
 
-    def training_step(self, batch: dict[str, Tensor]) -> Tensor:
-        loss = bootstrapped_cross_entropy(
-            self(batch["image"]), batch["labels"], self.optimiser.hardest(self.current_epoch)
-        )
+    def training_step(self, batch: dict[str, Any]) -> Tensor:
+        loss = self.loss(batch)
         require(loss.isfinite(), DIVERGED.format(self.global_step))
         self.log("train/loss", loss, prog_bar=True)
         return loss
@@ -75,18 +74,41 @@ class ObjectnessModule(pl.LightningModule):
     def on_validation_epoch_start(self) -> None:
         self.totals = torch.zeros(4, device=self.device)
 
-    def validation_step(self, batch: dict[str, Tensor]) -> None:
-        labels = batch["labels"]
-        scores = F.interpolate(self(batch["image"]).float().softmax(1), labels.shape[1:], mode="bilinear")
-        found, truth = (scores[:, 1] > 0.5) & (labels != VOID), labels == 1
-        both, either = (found & truth).sum(), (found | truth).sum()
-        image_iou = torch.where(either > 0, both / either, 1.0)
-        self.totals += torch.stack([both, either, image_iou, torch.ones_like(image_iou)]) * ~batch["repeat"]
+    def tally(self, found: Tensor, truth: Tensor, repeats: Tensor) -> None:
+        """Count boolean masks [B, H, W], except the `repeats` [B] that pad a rank's share."""
+        both, either = (found & truth).sum((1, 2)), (found | truth).sum((1, 2))
+        ious = torch.where(either > 0, both / either, 1.0)
+        self.totals += (torch.stack([both, either, ious, torch.ones_like(ious)]) * ~repeats).sum(1)
 
     def on_validation_epoch_end(self) -> None:
         both, either, ious, images = self.trainer.strategy.reduce(self.totals, reduce_op="sum")
         self.scores = {"J": float(100 * ious / images), "IoU": float(100 * both / either.clamp(min=1))}
         self.log_dict({f"val/{name}": score for name, score in self.scores.items()}, prog_bar=True)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        require(is_finite(self.network), DIVERGED.format(self.global_step))
+        checkpoint["vos"] = self.header | {"scores": self.scores}
+
+
+class ObjectnessModule(SegmentationModule):
+    network: ObjectnessNetwork
+
+    def __init__(self, network: ObjectnessNetwork, optimiser: Optimiser, run: dict[str, str]) -> None:
+        super().__init__(network, description(network, **run))
+        self.optimiser = optimiser
+
+    def forward(self, images: Tensor) -> Tensor:
+        """uint8 RGB [B, H, W, 3] to logits [B, 2, H/8, W/8]."""
+        return self.network(images.permute(0, 3, 1, 2) / 255)
+
+    def loss(self, batch: dict[str, Tensor]) -> Tensor:
+        hardest = self.optimiser.hardest(self.current_epoch)
+        return bootstrapped_cross_entropy(self(batch["image"]), batch["labels"], hardest)
+
+    def validation_step(self, batch: dict[str, Tensor]) -> None:
+        labels = batch["labels"]
+        scores = F.interpolate(self(batch["image"]).float().softmax(1), labels.shape[1:], mode="bilinear")
+        self.tally((scores[:, 1] > 0.5) & (labels != VOID), labels == 1, batch["repeat"])
 
     def configure_optimizers(self) -> Any:
         settings = self.optimiser
@@ -98,7 +120,3 @@ class ObjectnessModule(pl.LightningModule):
         ]
         adam = torch.optim.Adam(groups, fused=not self.trainer.gradient_clip_val)
         return [adam], [torch.optim.lr_scheduler.LambdaLR(adam, lambda epoch: settings.factor(epoch))]
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        require(self.network.is_finite(), DIVERGED.format(self.global_step))
-        checkpoint["vos"] = description(self.network, scores=self.scores, **self.run)

@@ -1,0 +1,48 @@
+# @package _global_
+# The default seeder's network, which experiment=judge and experiment=adapt train.
+model:
+  kind: judge
+  name: ${sam} # the frozen trunk
+  pretrained: false # true starts from the shipped weights
+  widths: [24, 48, 128] # at strides 4, 8 and 16
+  dropout: 0.15 # of the trunk's channels
+loader:
+  size: 448
+  batch_size: 8
+  dreams: 1800 # pictures composed from photos, or from frames if there are none
+  motions: 2 # for each of those
+  views: 800 # of real footage
+  watches: 0 # dreams in which a steady camera watches small things
+  validation: 60 # of each kind
+  photo_epochs: 1 # before the footage joins
+  chances: # in a composed scene
+    moving: 0.6 # that an object moves
+    camera: 0.45
+    parallax: 0.5 # if the camera moves
+    ripples: 0.3
+    weather: 0.15
+    pasted: 0.6 # objects from other pictures
+    backdrop: 0.08
+    companion: 0.35 # a shadow or a reflection
+    pole: 0.12
+    text: 0.12
+    grey: 0.35
+    small: 0.4 # low resolution
+    haze: 0.15
+    own: 1.0 # how much less often a photo's own objects move than pasted ones
+    largest: 0.6 # of the frame, for a pasted object
+    unrest: 1.0 # the strength of noise, flicker and shaking
+  watching: # what differs in those
+    camera: 0.1
+    ripples: 0.12
+    weather: 0.04
+    pasted: 1.0
+    moving: 0.7
+    haze: 0.25
+    own: 0.15
+    largest: 0.1
+    unrest: 0.4
+optimiser:
+  rate: 4e-3
+  weight_decay: 0.05
+  balance: 0.0 # from 0 to 1: how far small objects' pixels count for more

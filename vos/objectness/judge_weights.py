@@ -1,0 +1,79 @@
+"""A judge on disk: the weights that ship with the package, or a checkpoint of `train.py`."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from vos.errors import VosError, first_line, require
+from vos.files import atomic, read_json
+from vos.objectness.checkpoint import FORMAT, read_checkpoint, weights_in
+from vos.objectness.judge import Judge
+from vos.pretrained import locate
+
+SHIPPED = Path(__file__).with_name("judge.safetensors")
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """Enough to rebuild a judge, in plain values."""
+
+    trunk: str
+    stages: list[list[int]]
+    """The trunk's width and depth at each stage."""
+    widths: list[int]
+
+    @classmethod
+    def on(cls, trunk: str, widths: list[int]) -> "Blueprint":
+        return cls(trunk, _stages(trunk), widths)
+
+    def build(self, dropout: float = 0.0) -> Judge:
+        return Judge([32, 64, 256 + self.stages[0][2]], self.widths, dropout)
+
+    def trunk_for(self, sam: str) -> str:
+        """`sam` if it is the kind of SAM that this judge learned on, which spares a second copy."""
+        return sam if _stages(sam) == self.stages else self.trunk
+
+
+def _stages(sam: str) -> list[list[int]]:
+    try:
+        trunk = read_json(locate(sam) / "config.json")["vision_config"]["backbone_config"]
+        return [trunk["embed_dim_per_stage"], trunk["blocks_per_stage"]]
+    except (KeyError, TypeError, ValueError) as error:
+        raise VosError(f"{sam} is not a SAM 2.1 model: name one, such as facebook/sam2.1-hiera-tiny.") from error
+
+
+def is_judge(path: str | Path) -> bool:
+    """Whether `checkpoint=` names a judge, and not a tracker's network."""
+    return Path(path).suffix == SHIPPED.suffix or "judge" in read_checkpoint(path)["vos"]
+
+
+def load_judge(path: str | Path, dropout: float = 0.0) -> tuple[Judge, Blueprint]:
+    require(is_judge(path), f"{path} holds a tracker's network: give one from experiment=adapt or experiment=judge.")
+    try:
+        if Path(path).suffix == SHIPPED.suffix:
+            with safe_open(path, "pt") as file:
+                header, weights = json.loads(file.metadata()["vos"]), {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+            require(header["format"] <= FORMAT, f"{path} is from a newer release: upgrade to open it.")
+        else:
+            stored = read_checkpoint(path)
+            header, weights = stored["vos"], weights_in(stored)
+        blueprint = Blueprint(**header["judge"])
+        judge = blueprint.build(dropout)
+        judge.load_state_dict(weights)
+    except (SafetensorError, FileNotFoundError, RuntimeError, KeyError, TypeError, ValueError) as error:
+        raise VosError(f"Cannot read {path} as a judge ({first_line(error)}): copy or train it again.") from error
+    return judge.eval(), blueprint
+
+
+def header_of(blueprint: Blueprint) -> dict:
+    return {"format": FORMAT, "judge": asdict(blueprint)}
+
+
+def save_judge(path: Path, judge: Judge, blueprint: Blueprint) -> None:
+    """In half precision, as the package ships it."""
+    weights = {key: (one.half() if one.ndim > 1 else one).contiguous() for key, one in judge.state_dict().items()}
+    with atomic(path) as partial:
+        partial.write_bytes(save(weights, {"vos": json.dumps(header_of(blueprint))}))

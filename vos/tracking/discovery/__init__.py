@@ -1,0 +1,1 @@
+"""Finding objects and following them, in turn, along a whole video."""

@@ -1,0 +1,119 @@
+"""What is known of one object over the frames in hand. Frames go by position, which counts the distinct ones."""
+
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+import cv2
+import numpy as np
+
+from vos.pixels.geometry import Size, box_of, resize
+from vos.pixels.prediction import Identity
+from vos.seeding.base import Seed
+from vos.seeding.keyframes.keyframe import Keyframe, mean_under
+from vos.tracking.base import Estimate, Track
+
+FAINT = 8  # of 255: fainter probabilities are not kept
+
+
+@dataclass(frozen=True)
+class Patch:
+    """An estimate, cropped to its object so that many fit in memory."""
+
+    left: int
+    top: int
+    levels: np.ndarray
+    """uint8 [h, w]"""
+    area: int
+    confidence: float
+
+    @classmethod
+    def of(cls, estimate: Estimate) -> "Patch | None":
+        levels = cv2.convertScaleAbs(estimate.probability, alpha=255)
+        left, top, right, bottom = box_of(levels > FAINT) or (0, 0, 0, 0)
+        levels = levels[top:bottom, left:right].copy()
+        area = int(np.count_nonzero(levels > 127))
+        return cls(left, top, levels, area, estimate.confidence) if area else None
+
+    @property
+    def where(self) -> tuple[slice, slice]:
+        return np.s_[self.top : self.top + self.levels.shape[0], self.left : self.left + self.levels.shape[1]]
+
+    def probability(self, size: Size) -> np.ndarray:
+        whole = np.zeros(size, np.float32)
+        whole[self.where] = self.levels / np.float32(255)
+        return whole
+
+    def shared(self, other: "Patch") -> int:
+        """How many pixels both hold."""
+        down, right = other.top - self.top, other.left - self.left
+        ours, theirs = self.levels[max(down, 0) :, max(right, 0) :], other.levels[max(-down, 0) :, max(-right, 0) :]
+        height, width = np.minimum(ours.shape, theirs.shape)
+        return int(np.count_nonzero(np.minimum(ours[:height, :width], theirs[:height, :width]) > 127))
+
+
+@dataclass(eq=False)
+class Trail:
+    seed: Seed
+    origin: int
+    """The seed's position."""
+    category: str
+    signature: np.ndarray
+    patches: dict[int, Patch] = field(default_factory=dict)
+    track: Track | None = None
+    """Goes on forwards; None once the object has gone."""
+    identity: Identity | None = None
+    belief: float = 0.0
+    agreement: float = 0.0
+    """The best that the judge has thought of it in any stretch, so that standing still costs it nothing."""
+
+    def coverage(self, position: int, key: Keyframe) -> np.ndarray:
+        """float32, on the keyframe's grid."""
+        patch = self.patches.get(position)
+        return resize(patch.probability(key.frame.shape[:2]), key.grid) if patch else np.zeros(key.grid, np.float32)
+
+    def coverages(self, keyframes: dict[int, Keyframe]) -> dict[Keyframe, np.ndarray]:
+        return {key: self.coverage(at, key) for at, key in keyframes.items() if at in self.patches}
+
+    def salience(self, keyframes: dict[int, Keyframe]) -> float:
+        return sum(key.salience(coverage) for key, coverage in self.coverages(keyframes).items())
+
+    def beliefs(self, keyframes: dict[int, Keyframe]) -> list[float]:
+        return [mean_under(coverage**2, key.wanted) for key, coverage in self.coverages(keyframes).items()]
+
+
+def better_half(values: list[float]) -> float:
+    """The mean of the higher half, and of two at least: an object may rest, but one frame is no evidence."""
+    return float(np.mean(sorted(values, reverse=True)[: max(2, (len(values) + 1) // 2)] or [0]))
+
+
+def reconcile(old: Trail, new: Trail, keyframes: dict[int, Keyframe], belief: float, known_apart: bool = False) -> bool:
+    """See that no two trails hold one object. Returns whether `new` was `old` again, and has been merged into it."""
+    shared = {at: patch.shared(old.patches[at]) for at, patch in new.patches.items() if at in old.patches}
+    areas = {at: sorted([old.patches[at].area, new.patches[at].area]) for at in shared}
+    inside = {at for at in shared if shared[at] > 0.7 * areas[at][0]}
+    same = {at for at in inside if shared[at] > 0.5 * areas[at][1]}
+    if not inside:
+        return False
+    apart = {at: key for at, key in keyframes.items() if at in shared and shared[at] < 0.2 * areas[at][0]}
+    two = known_apart or any(min(pair) >= belief for pair in zip(old.beliefs(apart), new.beliefs(apart), strict=True))
+
+    def nearer(at: int) -> Trail:
+        return min(old, new, key=lambda trail: abs(trail.origin - at))
+
+    if two or len(inside) < min(len(shared) / 2, 2 if same else len(shared)):
+        # A run that does not end with the two parting is one track that has jumped onto the other's object.
+        for step in (1, -1):
+            if run := list(takewhile(same.__contains__, sorted(shared)[::step])):
+                loser = max(new, old, key=lambda trail: min(abs(trail.origin - at) for at in run))
+                if run[0] == max(loser.patches):
+                    loser.track = None
+                loser.patches = {at: patch for at, patch in loser.patches.items() if at not in run}
+                same -= set(run)
+        return False
+    whole = max(old, new, key=lambda trail: sum(trail.patches[at].area for at in inside))
+    for at, patch in new.patches.items():
+        if at not in shared or (whole if at in inside - same else nearer(at)) is new:
+            old.patches[at] = patch
+    if new.track and (not old.track or old.patches.get(max(new.patches)) is new.patches[max(new.patches)]):
+        old.track, old.origin = new.track, new.origin
+    return True

@@ -1,0 +1,1 @@
+"""Training the judge, on real footage and on motion composed from photos."""
