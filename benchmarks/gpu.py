@@ -15,7 +15,9 @@ from vos.hardware import Hardware
 from vos.objectness.network import Architecture, ObjectnessNetwork
 from vos.pixels.geometry import resize
 from vos.sam import replay
-from vos.sam.memory import MOST_POINTERS, Recall, load_recall
+from vos.sam.memory import Recall
+from vos.sam.model import load_sam
+from vos.sam.passes import MOST_POINTERS
 from vos.tracking.crf import DenseCrf
 from vos.video.file import VideoFile
 from vos.video.masks import write_mask
@@ -43,7 +45,7 @@ def gpu(bench: Bench) -> Rows:
         return []
     sam, hardware = str(save_untrained(bench.fresh("untrained"))["sam"]), Hardware.on(torch.device("cuda"))
     frames, yardstick = list(VideoFile(DEMO).forwards()), stock.seconds_a_frame(bench, name=sam)
-    recall, tracking = load_recall(sam, hardware), {"A frame of stock SAM 2.1-tiny": yardstick}
+    recall, tracking = Recall(load_sam(sam, hardware)), {"A frame of stock SAM 2.1-tiny": yardstick}
     for name in ("fast", "balanced", "best"):
         preset = compose("infer", {"preset": name}).preset
         look = recall, resize(frames[0], (preset.window_size,) * 2), preset.memories

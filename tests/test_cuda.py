@@ -70,7 +70,7 @@ def test_graphs_change_nothing_at_any_size_or_from_several_threads(models, monke
         plain = [passes(recall, *job) for job in jobs]
     with ThreadPoolExecutor(3) as pool:
         replayed = list(pool.map(lambda job: passes(recall, *job), jobs))
-    assert len(recall.replay._recordings) == 4 * 6  # four passes at six sizes
+    assert len(recall.sam.run._recordings) == 5 * 6  # at six sizes: three passes, and the decoder with and without a box
     assert max(map(worst_error, replayed, plain)) == 0
 
 

@@ -10,7 +10,7 @@ import torch
 
 from vos.errors import VosError, require
 
-PRECISIONS = {"32": torch.float32, "bf16": torch.bfloat16}
+PRECISIONS = {"32": torch.float32, "bf16": torch.bfloat16, "int8": None, "auto": None}
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -19,15 +19,18 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 class Hardware:
     device: torch.device
     dtype: torch.dtype
+    compiled: bool = False
+    """Whether SAM and the detector run compiled, in 8 bits. The other networks always run in `dtype`."""
 
     @classmethod
     def on(cls, device: torch.device, precision: str | int = "auto") -> "Hardware":
-        """`precision` is `32`, `bf16`, or `auto` for bf16 where the device computes it natively."""
+        """`precision` is `32`, `bf16`, `int8`, or `auto`: int8 on a CPU, and elsewhere bf16 if that is native."""
         name = str(precision).removesuffix("-mixed").removesuffix("-true")
-        require(name in {"auto", *PRECISIONS}, f"trainer.precision={precision} is not known: use auto, bf16 or 32.")
-        if name == "auto":
-            name = "bf16" if has_bf16(device) else "32"
-        return cls(device, PRECISIONS[name])
+        require(name in PRECISIONS, f"trainer.precision={precision} is not known: use auto, int8, bf16 or 32.")
+        require(name != "int8" or device.type == "cpu", "trainer.precision=int8 needs trainer.accelerator=cpu.")
+        if dtype := PRECISIONS[name]:
+            return cls(device, dtype)
+        return cls(device, torch.bfloat16 if has_bf16(device) else torch.float32, device.type == "cpu")
 
     def autocast(self) -> torch.autocast:
         """Mixed precision, for networks whose weights stay in fp32 because they learn."""
@@ -64,7 +67,7 @@ def keep_freed_memory() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
-def normalise(images: torch.Tensor, statistics: Sequence[Sequence[float]] = IMAGENET) -> torch.Tensor:
+def normalise(images: torch.Tensor, statistics: Sequence[Sequence[float]] | torch.Tensor = IMAGENET) -> torch.Tensor:
     """RGB [B, 3, H, W] in 0..1, standardised with each channel's mean and deviation."""
-    mean, deviation = images.new_tensor(statistics)[..., None, None]
+    mean, deviation = torch.as_tensor(statistics, dtype=images.dtype, device=images.device)[..., None, None]
     return (images - mean) / deviation

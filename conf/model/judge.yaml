@@ -8,12 +8,12 @@ model:
   dropout: 0.15 # of the trunk's channels
 loader:
   size: 448
-  batch_size: 8
-  dreams: 1800 # pictures composed from photos, or from frames if there are none
+  batch_size: 6
+  dreams: 1300 # pictures composed from photos, or from frames if there are none
   motions: 2 # for each of those
-  views: 800 # of real footage
-  watches: 0 # dreams in which a steady camera watches small things
-  validation: 60 # of each kind
+  views: 700 # of real footage
+  watches: 360 # dreams in which a steady camera watches small things
+  validation: 40 # of each kind
   photo_epochs: 1 # before the footage joins
   chances: # in a composed scene
     moving: 0.6 # that an object moves
@@ -45,4 +45,4 @@ loader:
 optimiser:
   rate: 4e-3
   weight_decay: 0.05
-  balance: 0.0 # from 0 to 1: how far small objects' pixels count for more
+  balance: 0.5 # from 0 to 1: how far small objects' pixels count for more

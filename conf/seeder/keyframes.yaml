@@ -19,6 +19,7 @@ detector: # null leaves only the proposals that the judge prompts
   size: ${preset.detector_size}
   threshold: 0.7
   most: 64
+  overlap: 0.8 # IoU with a surer box, above which a box is dropped
 
 proposals:
   _target_: vos.seeding.keyframes.proposals.Proposer

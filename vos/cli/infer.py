@@ -2,15 +2,17 @@
 
 import logging
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from vos.cli.job import dashboard_for, describe_job, make_trainer
-from vos.cli.ranks import is_first_rank, prepare_ranks, watching_ranks
+from vos.cli.ranks import is_first_rank, prepare_ranks, started_outside, watching_ranks
 from vos.config import build, build_exports, build_segmenter, picked, plain, selection_of
 from vos.datasets.base import Benchmark, Dataset
 from vos.errors import VosError, require
@@ -23,7 +25,11 @@ from vos.runs.folder import RunFolder, fitting_name
 from vos.runs.record import DONE, Record
 from vos.video.base import Video
 
+if TYPE_CHECKING:
+    from vos.runs.pipeline import Pipeline
+
 log = logging.getLogger(__name__)
+ALONE = {"devices": 1, "num_nodes": 1}
 LOW_CONFIDENCE = 0.5
 TAKERS = {"model": "tracker=objectness", "exemplars": "seeder=sps", "views": "ablation=tta"}
 
@@ -50,19 +56,14 @@ def main(config: DictConfig, output: Path) -> float:
     from vos.runs.pipeline import Pipeline
 
     pipeline = Pipeline(segmenter, videos, folder, benchmark, config.trainer.precision)
-    quiet = {"logger": False, "enable_progress_bar": False, "enable_checkpointing": False}
-    # Trackers learn while they predict, and the networks choose their own precision.
-    trainer = make_trainer(
-        config, output, start_method, **quiet, inference_mode=False, use_distributed_sampler=False, precision=32
-    )
+    run = _runner(pipeline, config, output, start_method)
     if is_first_rank():
         (output / "records").mkdir(parents=True, exist_ok=True)
         (output / "metrics.json").unlink(missing_ok=True)  # it must not outlive the masks that it describes
         _describe(config, folder)  # so that the finished videos of a killed run can be fixed
     with dashboard_for("infer", config, output, folder.settings) as dashboard:
         try:
-            with watching_ranks():
-                trainer.predict(pipeline, return_predictions=False)
+            run()
         finally:
             if is_first_rank():
                 _describe(config, folder)
@@ -70,6 +71,24 @@ def main(config: DictConfig, output: Path) -> float:
                 if not folder.holds_only_others():
                     write_summary(output, records)
         return _conclude(videos, records, benchmark, folder, dashboard) if is_first_rank() else 0.0
+
+
+def _runner(pipeline: "Pipeline", config: DictConfig, output: Path, start_method: str) -> Callable[[], None]:
+    """One plain process needs no Lightning, which takes seconds to import."""
+    from vos.hardware import pick_device
+
+    trainer = plain(config.trainer)
+    if trainer == ALONE | {key: trainer[key] for key in ("accelerator", "precision")} and not started_outside():
+        return partial(pipeline.run, pick_device(trainer["accelerator"]))
+
+    from vos.runs.ranks import SharedPipeline
+
+    quiet = {"logger": False, "enable_progress_bar": False, "enable_checkpointing": False}
+    # Trackers learn while they predict, and the networks choose their own precision.
+    ranks = make_trainer(
+        config, output, start_method, **quiet, inference_mode=False, use_distributed_sampler=False, precision=32
+    )
+    return watching_ranks()(partial(ranks.predict, SharedPipeline(pipeline), return_predictions=False))
 
 
 def _require_used(config: DictConfig) -> None:

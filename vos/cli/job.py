@@ -20,6 +20,7 @@ from vos.reporting.dashboard import Dashboard, Job
 
 PACKAGES = {"vos-framework", "torch", "torchvision", "pytorch-lightning", "hydra-core", "transformers", "timm", "numpy"}
 PACKAGES |= {"opencv-python-headless", "av", "kornia", "albumentations", "faiss-cpu", "faiss-gpu", "wandb"}
+PACKAGES |= {"onnxruntime"}
 
 
 def describe_job(config: DictConfig, output: Path) -> None:

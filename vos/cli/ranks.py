@@ -12,7 +12,7 @@ from pathlib import Path
 from vos.errors import VosError, require
 from vos.runs.lock import locked
 
-PRELOADED = ["pytorch_lightning", "torchvision", "timm", "transformers.models.sam2_video.modeling_sam2_video"]
+PRELOADED = ["pytorch_lightning"]
 
 
 def is_first_rank() -> bool:

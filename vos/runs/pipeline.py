@@ -1,15 +1,10 @@
-"""The LightningModule that runs a seeder and a tracker over videos."""
+"""Taking videos from their sources to their masks, exports, scores and records."""
 
 import logging
-import signal
-import threading
 from dataclasses import asdict
-from uuid import uuid4
 
 import cv2
-import pytorch_lightning as pl
 import torch
-from torch.utils.data import DataLoader
 
 from vos.datasets.base import Benchmark
 from vos.hardware import Hardware
@@ -23,14 +18,12 @@ from vos.runs.segmenter import Segmenter
 from vos.runs.writer import MaskWriter
 from vos.seeding.base import Seed
 from vos.timing import stage, timing
-from vos.video.base import Video, longest_first
+from vos.video.base import Video
 
 log = logging.getLogger(__name__)
 
 
-class Pipeline(pl.LightningModule):
-    """Each prediction step takes one video from its source to its masks, exports, scores and record."""
-
+class Pipeline:
     def __init__(
         self,
         segmenter: Segmenter,
@@ -39,37 +32,20 @@ class Pipeline(pl.LightningModule):
         benchmark: Benchmark | None,
         precision: str,
     ) -> None:
-        super().__init__()
         self.segmenter, self.videos, self.folder, self.benchmark = segmenter, videos, folder, benchmark
         self.requested_precision = precision
 
-    def predict_dataloader(self) -> DataLoader:
-        """Every rank is offered every video."""
-        if self.trainer.world_size > 1:
-            self.videos = longest_first(self.videos)
-        return DataLoader(range(len(self.videos)), batch_size=None)  # type: ignore[arg-type]
-
-    def on_predict_start(self) -> None:
-        self.hardware = Hardware.on(self.device, self.requested_precision)
-        # Ranks may share one store over several jobs, and each has its own time in the default output's name.
-        self.job, self.folder.path = self.trainer.strategy.broadcast((uuid4().hex, self.folder.path))
+    def start(self, device: torch.device, shows_progress: bool) -> None:
+        self.hardware, self.shows_progress = Hardware.on(device, self.requested_precision), shows_progress
         cv2.setNumThreads(torch.get_num_threads())  # each rank keeps to its share of the cores
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Lightning defers it, but only heeds it while fitting
 
-    def on_predict_end(self) -> None:
-        self.trainer.strategy.barrier()  # the first rank sums up everyone's records
+    def run(self, device: torch.device) -> None:
+        """All the videos, in this process."""
+        self.start(device, shows_progress=True)
+        for video in self.videos:
+            self.process(video)
 
-    def predict_step(self, position: int) -> None:
-        if self._claim(position):
-            self._process(self.videos[position])
-
-    def _claim(self, position: int) -> bool:
-        """The first rank that is free takes a video: what it costs depends on its motion, and is not known before."""
-        ranks = torch.distributed.group.WORLD if self.trainer.world_size > 1 else None
-        return ranks is None or ranks.get_group_store().add(f"{self.job}/{position}", 1) == 1
-
-    def _process(self, video: Video) -> None:
+    def process(self, video: Video) -> None:
         try:
             with timing() as watch:
                 record = self.folder.reusable(video)
@@ -94,7 +70,7 @@ class Pipeline(pl.LightningModule):
         with (
             stage("write"),
             MaskWriter(self.folder.path, video, self.folder.mattes) as writer,
-            progress(video.name, len(video), self.global_rank == 0) as advance,
+            progress(video.name, len(video), self.shows_progress) as advance,
         ):
             for prediction in predictions:
                 writer.add(prediction)

@@ -30,6 +30,11 @@ class Encoding:
     trunk_8: Tensor
     trunk_16: Tensor
 
+    @property
+    def side(self) -> int:
+        """Of the embedding's grid."""
+        return self.embedding.shape[1]
+
     def maps(self) -> list[Tensor]:
         """The maps that describe appearance, as [1, C, h, w], fine to coarse."""
         return [level.permute(0, 3, 1, 2) for level in (self.trunk_8, self.trunk_16, self.embedding)]
@@ -37,6 +42,8 @@ class Encoding:
 
 def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """Scaled dot-product attention over [..., tokens, channels]."""
+    if torch.jit.is_tracing():  # the exporter's own formula scales the keys too
+        return (query * int(query.shape[-1]) ** -0.5 @ key.transpose(-1, -2)).softmax(-1) @ value
     # On a CPU, plain products in bf16 are three times as fast as the fused kernel while the map stays small.
     if query.is_cpu and query.dtype == torch.bfloat16:
         rows = max(64, (1 << 22) // key.shape[:-1].numel())
@@ -64,65 +71,60 @@ class Encoder(nn.Module):
         at_32, at_16, at_8, at_4 = model.vision_encoder.neck.convs
         decoder = model.mask_decoder
         self.necks = nn.ModuleList([fold(at_4, decoder.conv_s0), fold(at_8, decoder.conv_s1), fold(at_16), fold(at_32)])
-        self._positions: dict[tuple[int, ...], Tensor] = {}
 
     def forward(self, images: Tensor) -> Encoding:
-        return Encoding(*self.transform(self.embed(images)))
+        """`images` are RGB [B, 3, H, W] in 0..1, with sides a multiple of 32."""
+        return Encoding(*self.transform(normalise(images), self.positions(images.shape[2] // 4, images.shape[3] // 4)))
 
-    def embed(self, images: Tensor) -> Tensor:
-        """RGB [B, 3, H, W] in 0..1, sides a multiple of 32, to tokens [B, H/4, W/4, C] with their positions."""
-        tokens = self.trunk.patch_embed(normalise(images))
-        grid = tuple(tokens.shape[1:3])
-        positions = (
-            self.trunk._get_pos_embed(grid) if self.trunk.pos_embed.requires_grad else self._fixed_positions(grid)
-        )
-        return tokens + positions.to(tokens)
+    def positions(self, height: int, width: int) -> Tensor:
+        return self.trunk._get_pos_embed((height, width)).contiguous()
 
-    def transform(self, tokens: Tensor) -> list[Tensor]:
-        """The fields of their `Encoding`."""
-        stages = []
+    def transform(self, images: Tensor, positions: Tensor) -> list[Tensor]:
+        """The fields of normalised images' `Encoding`."""
+        tokens = self.trunk.patch_embed(images)
+        tokens = tokens + positions.to(tokens)
+        stages: list[Tensor] = []
+        stride = 4
         for number, block in enumerate(self.trunk.blocks):
-            tokens = _block(block, tokens)
+            tokens = _block(block, tokens, ragged=32 % (stride * block.window_size or 1) != 0)
+            stride *= 2 if block.query_stride else 1
             if number in self.trunk.stage_ends:
                 stages.append(tokens)
         at_4, at_8, at_16, at_32 = (neck(stage) for neck, stage in zip(self.necks, stages, strict=True))
-        return [at_16 + at_32.repeat_interleave(2, 1).repeat_interleave(2, 2), at_4, at_8, *stages[1:3]]
-
-    def _fixed_positions(self, grid: tuple[int, ...]) -> Tensor:
-        if grid not in self._positions:
-            recent = list(self._positions.items())[-3:]
-            self._positions = dict([*recent, (grid, self.trunk._get_pos_embed(grid).contiguous())])
-        return self._positions[grid]
+        enlarged = F.interpolate(at_32.permute(0, 3, 1, 2), scale_factor=2.0).permute(0, 2, 3, 1)
+        return [at_16 + enlarged, at_4, at_8, *stages[1:3]]
 
 
 def _pool(tokens: Tensor) -> Tensor:
     return F.max_pool2d(tokens.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
 
 
-def _block(block: Any, tokens: Tensor) -> Tensor:
+def _block(block: Any, tokens: Tensor, ragged: bool) -> Tensor:
+    """Its windows are `ragged` if they need not tile the image."""
     normed = block.layer_norm1(tokens)
     if block.query_stride:
         tokens = _pool(block.proj(normed))
     batch, height, width, _ = normed.shape
     heads, channels = block.attn.num_attention_heads, block.dim_out
     tall, wide = (block.window_size,) * 2 if block.window_size else (height, width)
-    rows, columns = -(-height // tall), -(-width // wide)
-    projected = block.attn.qkv(normed)
-    if (rows * tall, columns * wide) != (height, width):
-        # The model was trained with zero padding, which projects to the bias.
-        padded = block.attn.qkv.bias.to(projected).expand(batch, rows * tall, columns * wide, -1).contiguous()
-        padded[:, :height, :width] = projected
-        projected = padded
+    rows, columns = (height + tall - 1) // tall, (width + wide - 1) // wide
+    # Without their biases, padding projects to zero. The keys' bias cancels in the softmax, and the values' passes it.
+    weights, (query_bias, _, value_bias) = block.attn.qkv.weight.chunk(3), block.attn.qkv.bias.chunk(3)
+    query, key, value = F.linear(normed, weights[0], query_bias), *(F.linear(normed, one) for one in weights[1:])
 
-    def windows(grid: Tensor) -> Tensor:
-        split = grid.unflatten(3, (heads, -1)).unflatten(2, (columns, -1)).unflatten(1, (rows, -1))
-        return split.permute(0, 1, 3, 5, 2, 4, 6).reshape(batch * rows * columns, heads, -1, channels // heads)
+    def windows(grid: Tensor, tall: int, wide: int) -> Tensor:
+        if ragged:
+            grid = F.pad(grid, (0, 0, 0, columns * wide - grid.shape[2], 0, rows * tall - grid.shape[1]))
+        split = grid.reshape(batch * rows, tall, columns, wide, heads, channels // heads).permute(0, 2, 4, 1, 3, 5)
+        return split.reshape(-1, heads, tall * wide, channels // heads)
 
-    query, key, value = projected.split(channels, dim=3)
+    key, value = windows(key, tall, wide), windows(value, tall, wide)
     if block.query_stride:
-        query, tall, wide = _pool(query.contiguous()), tall // 2, wide // 2
-    mixed = attend(windows(query), windows(key), windows(value))
-    mixed = mixed.reshape(batch, rows, columns, heads, tall, wide, -1).permute(0, 1, 4, 2, 5, 3, 6)
-    mixed = mixed.reshape(batch, rows * tall, columns * wide, channels)[:, : tokens.shape[1], : tokens.shape[2]]
-    tokens = block.attn.proj(mixed.contiguous()).add_(tokens)
+        query, tall, wide = _pool(query), tall // 2, wide // 2
+    mixed = attend(windows(query, tall, wide), key, value)
+    mixed = mixed.reshape(batch * rows, columns, heads, tall, wide, channels // heads).permute(0, 3, 1, 4, 2, 5)
+    mixed = mixed.reshape(batch, rows * tall, columns * wide, channels)
+    if ragged:
+        mixed = mixed[:, : tokens.shape[1], : tokens.shape[2]].contiguous()
+    tokens = F.linear(mixed, block.attn.proj.weight, block.attn.proj(value_bias)).add_(tokens)
     return block.mlp(block.layer_norm2(tokens)).add_(tokens)

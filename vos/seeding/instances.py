@@ -1,48 +1,28 @@
 """Detections and instance masks of one frame."""
 
 from abc import ABC, abstractmethod
-from functools import lru_cache
-from itertools import pairwise
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 import torch
-from torch import nn
-from torch.nn.utils import fuse_conv_bn_weights
-from torchvision.ops import box_convert, nms
 
-from vos.errors import VosError, first_line, require
+from vos.engines.base import Engine
+from vos.engines.choice import load_engine
+from vos.errors import VosError, first_line
 from vos.files import read_json
-from vos.hardware import Hardware, normalise
+from vos.hardware import Hardware
 from vos.pixels.geometry import resize, scaled, size_of
-from vos.pretrained import load_transformer, locate
+from vos.pretrained import locate
 from vos.sam.model import box_prompts, load_sam, require_side
-
-
-def _fold_norms(model: Any) -> None:
-    """Merge each frozen batch norm into the convolution before it, which spares two passes over every map."""
-    for parent in list(model.modules()):
-        for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
-            if isinstance(conv, nn.Conv2d) and type(norm).__name__.endswith("FrozenBatchNorm2d"):
-                statistics = norm.running_mean, norm.running_var, 1e-5, norm.weight, norm.bias
-                conv.weight, conv.bias = fuse_conv_bn_weights(conv.weight, conv.bias, *statistics)
-                setattr(parent, name, nn.Identity())
+from vos.seeding.detr import DetrPasses
 
 
 @lru_cache(maxsize=1)
-def _load_detector(name: str, hardware: Hardware) -> Any:
-    from transformers import AutoModelForObjectDetection
-
-    model = load_transformer(AutoModelForObjectDetection, name)
-    # Its relatives score each class by a sigmoid, and have no class for "nothing".
-    kind = model.config.model_type
-    require(kind == "detr", f"The detector {name} is a {kind}: name a plain DETR, such as facebook/detr-resnet-50.")
-    _fold_norms(model)
-    model.to(hardware.device, hardware.dtype, memory_format=torch.channels_last)
-    # bf16 would round box edges to several pixels.
-    model.bbox_predictor.float().register_forward_pre_hook(lambda _, inputs: (inputs[0].float(),))
-    return model
+def _load_detector(name: str, hardware: Hardware) -> Engine:
+    return load_engine(DetrPasses, name, hardware)
 
 
 class Detections(NamedTuple):
@@ -63,28 +43,33 @@ class Detections(NamedTuple):
 class Detector:
     """Boxes from a DETR, seen with a short side of `size`."""
 
-    def __init__(self, name: str, size: int = 480, threshold: float = 0.5, most: int = 20) -> None:
-        self.name, self.size, self.threshold, self.most = name, size, threshold, most
+    def __init__(
+        self, name: str, size: int = 480, threshold: float = 0.5, most: int = 20, overlap: float = 0.8
+    ) -> None:
+        self.name, self.size, self.threshold, self.most, self.overlap = name, size, threshold, most, overlap
 
     def classes(self) -> list[str]:
-        names = read_json(locate(self.name) / "config.json").get("id2label", {}).values()
-        return [name for name in names if name != "N/A"]
+        return [name for name in self._labels.values() if name != "N/A"]
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        return read_json(locate(self.name) / "config.json").get("id2label", {})
 
     def load(self, hardware: Hardware) -> None:
-        self.hardware, self.model = hardware, _load_detector(self.name, hardware)
+        self.hardware, self.run = hardware, _load_detector(self.name, hardware)
 
     @torch.no_grad()
     def __call__(self, frame: np.ndarray) -> Detections:
         size = size_of(frame)
         image = resize(frame, scaled(size, min(self.size / min(size), 2.5 * self.size / max(size))))
-        found = self.model(normalise(self.hardware.images(image)).to(self.hardware.dtype))
-        chances = found.logits[0].float().softmax(-1).cpu()
-        scores = 1 - chances[:, -1]
-        boxes = box_convert(found.pred_boxes[0].float().cpu(), "cxcywh", "xyxy").clamp(0, 1)
-        kept = nms(boxes, scores, 0.8)
-        kept = kept[scores[kept] > self.threshold][: self.most]
-        names = [self.model.config.id2label[label] for label in chances[kept, :-1].argmax(1).tolist()]
-        return Detections(boxes[kept].numpy(), scores[kept].numpy(), np.array(names, str))
+        pixels = torch.tensor(np.ascontiguousarray(image), device=self.hardware.device)
+        chances, shapes = (one.cpu().numpy() for one in self.run("detect", pixels[None]))
+        scores, (centres, sides) = 1 - chances[:, -1], np.hsplit(shapes, 2)
+        starts, ends = (centres - sides / 2).clip(0, 1), (centres + sides / 2).clip(0, 1)
+        kept = cv2.dnn.NMSBoxes(np.hstack([starts, ends - starts]), scores, self.threshold, self.overlap)
+        kept = np.array(kept, int)[: self.most]
+        names = [self._labels.get(str(label), "object") for label in chances[kept, :-1].argmax(1)]
+        return Detections(np.hstack([starts, ends])[kept], scores[kept], np.array(names, str))
 
 
 class Instances(ABC):

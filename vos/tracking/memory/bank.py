@@ -11,7 +11,8 @@ from torch import Tensor
 from vos.pixels.geometry import Box, box_of, size_of
 from vos.pixels.window import Window
 from vos.sam.encoder import Encoding
-from vos.sam.memory import MOST_POINTERS, OLDEST, SEED_AGE, Memory, Reading, Recall
+from vos.sam.memory import OLDEST, SEED_AGE, Memory, Reading, Recall
+from vos.sam.passes import MOST_POINTERS
 from vos.tracking.base import Estimate
 from vos.tracking.edges import snapped
 

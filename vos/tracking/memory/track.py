@@ -6,8 +6,8 @@ from vos.errors import require, require_count
 from vos.hardware import Hardware
 from vos.pixels.geometry import Box, box_of, size_of
 from vos.pixels.window import Window
-from vos.sam.memory import OLDEST, load_recall
-from vos.sam.model import require_side, side_for
+from vos.sam.memory import OLDEST, Recall
+from vos.sam.model import load_sam, require_side, side_for
 from vos.timing import stage
 from vos.tracking.base import Estimate, Track, Tracker
 from vos.tracking.carry import Carrier, Still
@@ -46,7 +46,7 @@ class MemoryTracker(Tracker):
 
     def load(self, hardware: Hardware) -> None:
         self.look_ahead = self.interval or (1 if hardware.device.type == "cuda" else self.cpu_interval)
-        self.recall = load_recall(self.sam_name, hardware)
+        self.recall = Recall(load_sam(self.sam_name, hardware))
 
     def start(self, frame: np.ndarray, mask: np.ndarray, random: np.random.Generator) -> Track:
         return MemoryTrack(self, frame, mask)

@@ -145,6 +145,7 @@ class JudgeData(pl.LightningDataModule):
             self.source,
             self.sam,
             self.hardware.dtype,
+            self.hardware.compiled,
             self.seed,
             self.recipe.size,
             self.recipe.motions,

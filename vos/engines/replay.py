@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-PLAIN_CALLS = 2  # these fill the caches that a graph may only read, and spare a shape that is seldom seen its recording
-Pass = Callable[..., Sequence[Tensor]]
-"""Tensors to tensors, with no transfer to or from the host, and no cache that forgets."""
+from vos.engines.base import Passes
+
+PLAIN_CALLS = 2  # a shape that is seldom seen is not worth recording
 
 
 @dataclass(frozen=True)
@@ -23,15 +23,16 @@ class _Recording:
 class Replay:
     """Calls a pass. On CUDA it records a graph for each shape that keeps coming, and launches that instead."""
 
-    def __init__(self) -> None:
+    def __init__(self, network: Passes) -> None:
+        self.network = network
         self._calls: Counter[Hashable] = Counter()
         self._recordings: dict[Hashable, _Recording] = {}
         self._lock = threading.Lock()  # the graphs share their scratch memory
 
-    def __call__(self, function: Pass, *inputs: Tensor) -> Sequence[Tensor]:
-        key = function, *(tensor.shape for tensor in inputs)
+    def __call__(self, name: str, *inputs: Tensor) -> Sequence[Tensor]:
+        function, key = getattr(self.network, name), (name, *(tensor.shape for tensor in inputs))
         self._calls[key] += 1
-        if not inputs[0].is_cuda or self._calls[key] <= PLAIN_CALLS:
+        if not inputs[0].is_cuda or name not in self.network.recorded or self._calls[key] <= PLAIN_CALLS:
             return function(*inputs)
         with self._lock, torch.cuda.device(inputs[0].device):
             with torch.inference_mode():
@@ -43,7 +44,7 @@ class Replay:
             recording.graph.replay()
             return [tensor.clone() for tensor in recording.outputs]
 
-    def _record(self, function: Pass, inputs: list[Tensor]) -> _Recording:
+    def _record(self, function: Callable[..., Sequence[Tensor]], inputs: list[Tensor]) -> _Recording:
         if not self._recordings:
             self._stream, self._pool = torch.cuda.Stream(), torch.cuda.graph_pool_handle()
         function(*inputs)  # libraries set themselves up for each thread, which they cannot do while recording

@@ -1,8 +1,0 @@
-# @package _global_
-# The judge from random weights: photos, then footage too.
-defaults:
-  - override /data: mixture
-  - override /model: judge
-
-trainer:
-  max_epochs: 8

@@ -1,0 +1,17 @@
+"""The engine for a machine."""
+
+from collections.abc import Callable
+
+from vos.engines.base import Engine, Passes
+from vos.engines.replay import Replay
+from vos.hardware import Hardware
+from vos.pretrained import revision_of
+
+
+def load_engine(build: Callable[[str, Hardware], Passes], name: str, hardware: Hardware) -> Engine:
+    """`build` makes the network from a pretrained model's `name`. Once it has been compiled, that is not needed."""
+    if not hardware.compiled:
+        return Replay(build(name, hardware))
+    from vos.engines.compiled import Compiled
+
+    return Compiled(lambda: build(name, Hardware.on(hardware.device, 32)), [build.__name__, revision_of(name)])
