@@ -1,16 +1,20 @@
 import json
+import zipfile
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from tests.clips import RED, encode, red_square, save_frames
+from vos.config import build, compose
 from vos.datasets.coco import Coco
 from vos.datasets.davis import Davis2016
 from vos.datasets.fbms import Fbms
+from vos.datasets.folder import Folder
 from vos.datasets.segtrack import SegTrack
 from vos.datasets.voc import Voc, labelled_photos
 from vos.datasets.youtube_objects import YouTubeObjects
+from vos.errors import VosError
 from vos.video.masks import VOID, write_mask
 
 FRAMES, MASKS = red_square(12)
@@ -123,3 +127,42 @@ def test_real_training_sets(data):
     assert all((example.load()[1] == 1).any() for example in coco.train)
     davis = Davis2016(data / "DAVIS").split_for_training()
     assert {example.image.parent.name for example in davis.train + davis.validation} == {"bear"}
+
+
+def test_fbms_scenery_is_background(tmp_path):
+    truth = save_frames(tmp_path / "Testset/marple2", FRAMES, "marple2_{:03d}.jpg") / "GroundTruth"
+    save_frames(truth, [np.where(MASKS[0], 255, np.arange(64) // 32 * 128).astype(np.uint8)], "first.pgm")
+    regions = "".join(f"Scale of region {region}:\r\n{value}\r\n" for region, value in enumerate((0, 255, 128)))
+    (truth / "marple2Def.dat").write_text(regions + "Frame number:\r\n0\r\nFile name:\r\nfirst.pgm\r\n")
+    fbms = build(compose("infer", {"data": "fbms", "data.root": tmp_path}).data)
+    assert np.array_equal(fbms.truth(fbms.videos()[0], 0), MASKS[0])
+
+
+def test_davis_test_dev_gives_a_submission(cli, tmp_path):
+    save_frames(tmp_path / "davis/JPEGImages/480p/a", FRAMES)
+    write_mask(tmp_path / "davis/Annotations/480p/a/00000.png", MASKS[0] * np.uint8(1))
+    (tmp_path / "davis/ImageSets/2017").mkdir(parents=True)
+    (tmp_path / "davis/ImageSets/2017/test-dev.txt").write_text("a\n")
+    split = "data=davis2017", "data.root=davis", "data.split=test-dev"
+    code, text = cli("infer", *RED, *split, "seeder=truth", "output=out")
+    assert code == 0 and not (tmp_path / "out/metrics.json").exists(), text
+    with zipfile.ZipFile(tmp_path / "out/submission.zip") as archive:
+        assert archive.namelist() == [f"a/{number:05d}.png" for number in range(12)]
+        assert np.array_equal(Image.open(archive.open("a/00011.png")), MASKS[11])
+    code, text = cli("score", "predictions=out", *split)
+    assert code and "not public" in text
+
+
+@pytest.mark.parametrize("listed", ["my b\n", "\ufeff my b.mkv \r\n\r\nmy b\r\n", "videos\\my b\\"])
+def test_lists_split_a_users_videos(listed, tmp_path):
+    for name in ("a", "my b", "c", "d"):
+        save_frames(tmp_path / "videos" / name, FRAMES[:2])
+        save_frames(tmp_path / "masks" / name, WHITE[:2])
+    (tmp_path / "VAL.txt").write_bytes(listed.encode())
+    (tmp_path / "test.txt").write_text("c")
+    assert [video.name for video in Folder(tmp_path, split="val").videos()] == ["my b"]
+    split = Folder(tmp_path).split_for_training()
+    assert [{one.video.name for one in part} for part in (split.train, split.validation)] == [{"a", "d"}, {"my b"}]
+    (tmp_path / "train.txt").write_text("a\nc")
+    with pytest.raises(VosError, match="c is in two"):
+        Folder(tmp_path).split_for_training()

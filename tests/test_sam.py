@@ -11,7 +11,7 @@ from vos.pretrained import load_transformer
 from vos.sam.encoder import attend
 from vos.sam.memory import Recall
 from vos.sam.model import Sam, box_prompts
-from vos.seeding.instances import Detector
+from vos.seeding.detr import DetrPasses
 
 NAME, SIDE = "facebook/sam2.1-hiera-tiny", 256
 
@@ -57,13 +57,13 @@ def test_tracking_from_memory(sam, stock, bunny):
 
 
 def test_the_detector_gives_what_it_gives_with_its_norms_apart(sam, bunny):
-    name, images = "facebook/detr-resnet-50", pixels(sam, bunny[0])
-    detector = Detector(name)
-    detector.load(sam.hardware)
-    assert not [layer for layer in detector.model.modules() if "BatchNorm" in type(layer).__name__]
-    ours, theirs = detector.model(images), load_transformer(AutoModelForObjectDetection, name)(images)
-    assert torch.allclose(ours.pred_boxes, theirs.pred_boxes, atol=1e-3)
-    assert torch.allclose(ours.logits, theirs.logits, atol=0.01)
+    name, image = "facebook/detr-resnet-50", torch.tensor(resize(bunny[0], (SIDE, SIDE)))
+    detector = DetrPasses(name, sam.hardware)
+    assert not [layer for layer in detector.modules() if "BatchNorm" in type(layer).__name__]
+    chances, boxes = detector.detect(image[None])
+    theirs = load_transformer(AutoModelForObjectDetection, name)(pixels(sam, bunny[0]))
+    assert torch.allclose(boxes, theirs.pred_boxes[0], atol=1e-3)
+    assert torch.allclose(chances, theirs.logits[0].softmax(1), atol=0.002)
 
 
 def test_attention_in_bf16_matches_the_fused_kernel():

@@ -14,6 +14,7 @@ from tests.scenes import Studio
 from vos.config import build, compose
 from vos.datasets.voc import labelled_photos
 from vos.pixels.geometry import iou
+from vos.sam.model import load_sam
 from vos.sps.bank import Bank
 from vos.sps.discovery import BankBuilder
 
@@ -78,6 +79,7 @@ def test_an_absent_category_is_said_plainly(cli, banks, studio, tmp_path):
 
 
 def test_the_paper_end_to_end_needs_no_mask_supervised_model(cli, banks, data, tmp_path, monkeypatch):
+    load_sam.cache_clear()  # or an earlier test's copy would serve
     monkeypatch.delattr("vos.sam.model.Sam")
     video = (
         "data=davis2016",

@@ -98,6 +98,26 @@ def test_a_killed_run_resumes_its_step_optimiser_best_score_and_dashboard(script
     assert len(resumed.history["train/loss"]) == 6 and "best.ckpt" in resumed.artifacts
 
 
+@pytest.mark.parametrize("stop", [2, 3, 4])
+def test_a_run_that_resumes_within_an_epoch_sees_what_an_unbroken_one_sees(stop, cli, monkeypatch):
+    seen, load = [], Examples.__getitem__
+
+    def watched(examples, key):
+        if examples.augment:
+            if len(seen) == 3 * stop and dying:
+                raise KeyboardInterrupt
+            seen.append(key)
+        return load(examples, key)
+
+    monkeypatch.setattr(Examples, "__getitem__", watched)
+    words, dying = [*MINE, "trainer.max_epochs=2", "callbacks.last_within_long_epochs.every_n_train_steps=1"], True
+    assert cli("train", *words)[0] == 130
+    dying = False
+    code, text = cli("train", *words)
+    assert code == 0 and "Resuming" in text, text
+    assert seen == [key for epoch in (0, 1) for key in Keys(9, 0, 1, 0, epoch)]
+
+
 def test_faults_leave_the_last_good_checkpoint(cli, tmp_path):
     assert cli("train", *MINE, "trainer.max_steps=2", "trainer.accumulate_grad_batches=2")[0] == 0
     good = {path: path.read_bytes() for path in (tmp_path / "run/checkpoints").iterdir()}

@@ -12,7 +12,7 @@ import yaml
 from omegaconf import DictConfig
 
 from vos.config import build, compose, instantiated, plain
-from vos.datasets.base import Benchmark, Dataset
+from vos.datasets.base import Benchmark, scorer_in, Dataset
 from vos.errors import VosError, first_line, require
 from vos.exports.base import Export
 from vos.fingerprints import is_path_key, names_model
@@ -73,7 +73,7 @@ class StoredOrigin(Origin):
         raise VosError(f"The input of {name} is no longer at {where}, or has changed: add input= with its place now.")
 
     def benchmark(self) -> Benchmark | None:
-        return self._data if isinstance(self._data, Benchmark) else None
+        return scorer_in(self._data)
 
     def exports(self, settings: dict[str, dict[str, Any]]) -> Exports:
         found = (restored_exports(name, stored, Export) for name, stored in settings.items())

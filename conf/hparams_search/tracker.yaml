@@ -5,5 +5,7 @@ defaults:
 hydra:
   sweeper:
     params:
-      tracker.margin: interval(0.1, 0.6)
-      tracker.size: choice(320, 384, 448)
+      tracker.size: choice(256, 384, 512, 672)
+      tracker.cpu_interval: choice(1, 3, 6, 12)
+      tracker.agreement: interval(0.5, 1.0)
+      tracker.margin: interval(0.05, 0.4)

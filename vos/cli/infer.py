@@ -13,8 +13,8 @@ from omegaconf import DictConfig, OmegaConf
 
 from vos.cli.job import dashboard_for, describe_job, make_trainer
 from vos.cli.ranks import is_first_rank, prepare_ranks, started_outside, watching_ranks
-from vos.config import build, build_exports, build_segmenter, picked, plain, selection_of
-from vos.datasets.base import Benchmark, Dataset
+from vos.config import build, build_exports, build_segmenter, compose, picked, plain, selection_of
+from vos.datasets.base import Benchmark, Dataset, scorer_in
 from vos.errors import VosError, require
 from vos.files import digest
 from vos.fingerprints import paths_in, results_digest
@@ -37,8 +37,10 @@ TAKERS = {"model": "tracker=objectness", "exemplars": "seeder=sps", "views": "ab
 def main(config: DictConfig, output: Path) -> float:
     """Returns the benchmark's main score or, without true masks, the mean confidence."""
     data = build(config.data)
-    benchmark = data if isinstance(data, Benchmark) else None
-    require(not (benchmark and config.input), "input= and data= both name videos: keep one of them.")
+    benchmark, exports = scorer_in(data), build_exports(config.export)
+    if isinstance(data, Benchmark):
+        require(not config.input, "input= and data= both name videos: keep one of them.")
+        exports |= {} if benchmark else build_exports(compose("infer", {"export": "submission"}).export)
     require(isinstance(data, Dataset), "This dataset holds photos, not videos: it serves train.py only.")
     _require_used(config)
     videos = data.videos()
@@ -50,7 +52,7 @@ def main(config: DictConfig, output: Path) -> float:
     segmenter = build_segmenter(config)
     if len(videos) == 1:
         segmenter.check(videos[0])
-    folder = RunFolder(output, run_digest(config), build_exports(config.export), config.cache, config.overwrite)
+    folder = RunFolder(output, run_digest(config), exports, config.cache, config.overwrite)
     folder.claim(videos, paths_in(picked(config, "seeder", "tracker")))
 
     from vos.runs.pipeline import Pipeline

@@ -23,6 +23,7 @@ def main(config: DictConfig, output: Path) -> float:
     require(folder.is_dir(), f"predictions={folder} is not a folder: name the one that holds <video>/<frame>.png.")
     benchmark = build(config.data)
     require(isinstance(benchmark, Benchmark), "Scoring needs true masks: add data=davis2016 data.root=DAVIS.")
+    require(not benchmark.withheld, "This split's masks are not public: upload the run's submission.zip instead.")
     videos = benchmark.videos()
     for video in videos:
         video.selection = selection_of(config)

@@ -62,8 +62,8 @@ def train(config: DictConfig, output: Path) -> float:
     judging = config.model.kind == "judge"
     shape += [plain(config.loader)] * judging
     shaping = picked(config, "data", "model", "checkpoint", "optimiser", "seed")
-    if shaping["data"].get("task") == "merged":
-        del shaping["data"]["task"]  # it only shapes scoring, and stored checkpoints were fingerprinted without it
+    if shaping["data"].get("task") == "merged":  # stored checkpoints were fingerprinted without these
+        del shaping["data"]["task"], shaping["data"]["split"]
     settings = digest(settings_digest(shaping), shape)
     start = Path(str(config.checkpoint)).resolve()
     require(start not in {best.resolve(), last.resolve()}, f"This run would replace {start}: choose another output=.")

@@ -45,6 +45,8 @@ class Benchmark(Dataset):
     """What `root` should hold, for error messages."""
     headline = "J&F"
     """The score that a sweep optimises."""
+    withheld = False
+    """Whether only its organisers can score it."""
 
     def __init__(
         self, root: str, videos: list[str] | str | None = None, categories: dict[str, str] | None = None
@@ -132,9 +134,10 @@ class Benchmark(Dataset):
         """The dataset's scores from its videos'."""
         return mean_scores(list(videos.values()))
 
-    def examples_by_video(self) -> list[list[Example]]:
-        """The annotated frames, for training."""
-        groups = [[self.example(video, index) for index in self.annotated(video)] for video in self.videos()]
+    def examples_by_video(self, videos: list[Video] | None = None) -> list[list[Example]]:
+        """The annotated frames of these videos, or of all, for training."""
+        videos = self.videos() if videos is None else videos
+        groups = [[self.example(video, index) for index in self.annotated(video)] for video in videos]
         return [group for group in groups if group]
 
     def example(self, video: Video, index: int) -> Example:
@@ -153,6 +156,10 @@ class Sparse(Benchmark):
 
     def scored(self, video: Video) -> list[int]:
         return [index for index in self.annotated(video) if self.truth(video, index).any()]
+
+
+def scorer_in(data: object) -> Benchmark | None:
+    return data if isinstance(data, Benchmark) and not data.withheld else None
 
 
 def mean_scores(rows: list[Scores]) -> Scores:

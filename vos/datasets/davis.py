@@ -28,7 +28,7 @@ class Davis(Benchmark):
 
     def __init__(self, root: str, split: str = "val", resolution: str = "480p", **options: Any) -> None:
         super().__init__(root, **options)
-        self.split, self.resolution = split, resolution
+        self.split, self.resolution, self.withheld = split, resolution, split.startswith("test")
 
     def list_files(self) -> list[Path]:
         return [self.root / "ImageSets" / self.year / f"{self.split}.txt"]

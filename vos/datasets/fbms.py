@@ -18,13 +18,17 @@ SPLITS = {"test": ["Testset"], "train": ["Trainingset"], "all": ["Trainingset", 
 
 
 class Fbms(Sparse):
-    """`split` None takes the test set if it is there, else the training set."""
+    """`split` None takes the test set if it is there, else the training set. `scenery` lists, by video, the regions
+    of its definition file that do not move."""
 
     layout = "Testset/<video>/ or Trainingset/<video>/, each with GroundTruth/<video>Def.dat"
     headline = "J"
 
-    def __init__(self, root: str, split: str | None = None, **options: Any) -> None:
+    def __init__(
+        self, root: str, split: str | None = None, scenery: dict[str, list[int]] | None = None, **options: Any
+    ) -> None:
         super().__init__(root, **options)
+        self.scenery = scenery or {}
         self.split = split or ("test" if (self.root / "Testset").is_dir() else "train")
         require(self.split in SPLITS, f"data.split={split} is not known: choose from {', '.join(SPLITS)}.")
 
@@ -35,16 +39,18 @@ class Fbms(Sparse):
     def mask_files(self, video: Video) -> dict[str, Path]:
         assert video.path
         path = self.expect(video.path / "GroundTruth" / f"{video.name}Def.dat")
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-        entries = re.findall(r"Frame number:\s*(\d+)\s*File name:\s*(\S+)", text, re.IGNORECASE)
+        entries = _defined(path, r"Frame number:\s*(\d+)\s*File name:\s*(\S+)")
         fits = entries and all(int(number) < video.count() for number, _ in entries)
         require(fits, f"{path} does not list frames of {video.name}: unpack FBMS again.")
         return {video.name_of(int(number)): path.parent / name for number, name in entries}
 
     def read_truth(self, path: Path) -> np.ndarray:
         """Grey masks have a black background, and colour masks a white one."""
-        values = np.asarray(open_image(path))
-        return ((values != 255).any(axis=2) if values.ndim == 3 else values > 0).astype(np.uint8)
+        values, name = np.asarray(open_image(path)), path.parent.parent.name
+        values, background = (values[..., :3] @ [65536, 256, 1], 0xFFFFFF) if values.ndim == 3 else (values, 0)
+        regions = _defined(path.with_name(f"{name}Def.dat"), r"Scale of region (\d+):\s*(\d+)")
+        still = [int(value) for region, value in regions if int(region) in self.scenery.get(name, [])]
+        return np.isin(values, [background, *still], invert=True).view(np.uint8)
 
     def score(self, video: Video, predicted: Predicted) -> Scores:
         overlaps = np.zeros(4)
@@ -56,6 +62,10 @@ class Fbms(Sparse):
     def combine(self, videos: dict[str, Scores]) -> Scores:
         means = super().combine(videos)
         return means | _f_score(means["precision"], means["recall"]) | {"split": self.split}
+
+
+def _defined(path: Path, pattern: str) -> list[tuple[str, str]]:
+    return re.findall(pattern, path.read_text(encoding="utf-8-sig", errors="replace"), re.IGNORECASE)
 
 
 def _f_score(precision: float, recall: float) -> Scores:

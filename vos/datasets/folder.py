@@ -1,13 +1,14 @@
 """A user's own videos or photos, with their masks."""
 
-from pathlib import Path
+from collections import Counter
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
 
 from vos.datasets.base import Benchmark, Predicted, Scores, mean_scores
 from vos.datasets.examples import Example, FrameExample, Split, hold_out
-from vos.errors import require
+from vos.errors import VosError, require
 from vos.files import listing, read_json
 from vos.video.base import Video
 from vos.video.images import images_in
@@ -17,6 +18,7 @@ from vos.video.naming import match_frames
 
 SOURCES = ("videos", "images", "frames", "jpegimages")
 MASKS = ("masks", "annotations", "labels")
+SPLITS = ("train", "val", "test")
 TASKS = ("merged", "unsupervised")
 
 
@@ -30,8 +32,11 @@ class Folder(Benchmark):
         "videos/ or images/ (videos, folders of frames, or photos) and masks/ (<video>/<frame>.png, or <photo>.png)"
     )
 
-    def __init__(self, root: str, task: str = "merged", fewest_to_hold_out: int = 0, **options: Any) -> None:
+    def __init__(
+        self, root: str, task: str = "merged", split: str | None = None, fewest_to_hold_out: int = 0, **options: Any
+    ) -> None:
         super().__init__(root, **options)
+        self.split = split
         require(task in TASKS, f"data.task={task} is not known: choose from {', '.join(TASKS)}.")
         self.by_object, self.fewest_to_hold_out = task == "unsupervised", fewest_to_hold_out
 
@@ -47,6 +52,25 @@ class Folder(Benchmark):
         return not self._is_run and video.path == self._part(SOURCES)
 
     def all_videos(self) -> list[Video]:
+        return self._every_video() if self.split is None else self._listed(str(self.split))
+
+    def _list(self, split: str) -> Path | None:
+        return next((path for path in listing(self.root) if path.name.casefold() == f"{split}.txt".casefold()), None)
+
+    def _listed(self, split: str) -> list[Video]:
+        """The videos that `<split>.txt` names, one a line, with or without their folders and extensions."""
+        if not (path := self._list(split)):
+            raise VosError(f"{self.root} has no {split}.txt: list that split's videos in it, one a line.")
+        videos, chosen = {video.name: video for video in self._every_video()}, {}
+        for line in filter(None, map(str.strip, path.read_text("utf-8-sig").splitlines())):
+            entry = PureWindowsPath(line)  # it takes either separator
+            name = entry.name if entry.name in videos else entry.stem
+            require(name in videos, f"{path} names {line}, which is not a video of {self.root}: mend the list.")
+            chosen[name] = videos[name]
+        require(chosen, f"{path} is empty: list a video on each line.")
+        return list(chosen.values())
+
+    def _every_video(self) -> list[Video]:
         if not self._is_run:
             return find_videos(self._part(SOURCES))
         videos = []
@@ -89,8 +113,20 @@ class Folder(Benchmark):
         return Example(example.image, example.mask) if self._is_flat(video) else example
 
     def split_for_training(self) -> Split:
-        groups = self.examples_by_video()
+        """By the lists, where there are any. What `val.txt` or `test.txt` names is never trained on."""
+        require(self.split is None, "data.split is for inference: training reads train.txt and val.txt by itself.")
+        lists = {split: self._listed(split) for split in SPLITS if self._list(split)}
+        times = Counter(video.name for videos in lists.values() for video in videos)
+        twice = [name for name, count in times.items() if count > 1]
+        require(not twice, f"{', '.join(twice)} is in two of the lists in {self.root}: keep each video in one.")
+        wanted = {video.name for video in lists["train"]} if "train" in lists else None
+        videos = [one for one in self.videos() if (one.name in wanted if wanted else one.name not in times)]
+        groups = self.examples_by_video(videos)
         examples = [example for group in groups for example in group]
+        if "val" in lists:
+            held = [example for group in self.examples_by_video(lists["val"]) for example in group]
+            require(examples and held, f"{self.root} needs masks both to train on and in the videos of val.txt.")
+            return Split(examples, held, f"{self.root}, split by its lists")
         photos = examples and not isinstance(examples[0], FrameExample)
         if 0 < len(examples if photos else groups) < self.fewest_to_hold_out:
             return Split(examples, examples, f"{self.root}, which is too small to hold any out")

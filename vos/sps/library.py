@@ -8,6 +8,7 @@ from vos.datasets.voc import labelled_photos
 from vos.errors import require
 from vos.files import content_digest, digest, listing
 from vos.hardware import Hardware
+from vos.pretrained import revision_of
 from vos.sps.bank import Bank
 from vos.sps.discovery import BankBuilder
 from vos.timing import stage
@@ -79,7 +80,10 @@ class Library:
         if not self.cache:
             return self.builder.build(category, photos).bank
         readable = [photo for photo in photos if photo.is_file()]
-        key = self.settings, category, content_digest(readable), self.builder.hardware
+        builder = self.builder
+        models = filter(None, (builder.features, builder.classifier, getattr(builder.salient, "detector", None)))
+        revisions = [revision_of(model.name) for model in models]
+        key = self.settings, revisions, category, content_digest(readable), builder.hardware
         return Bank.open(
             cached("banks", key, ".npz", lambda path: self.builder.build(category, photos).bank.save(path))
         )

@@ -27,6 +27,17 @@ class Keys(Sampler[Key]):
     def __init__(self, count: int, rank: int, ranks: int, seed: int | None, epoch: int = 0) -> None:
         self.count, self.seed, self.epoch = count, seed, epoch
         self.places = range(rank, math.ceil(count / ranks) * ranks, ranks)
+        self.done: dict[int, int] = {}
+        """How many places of an epoch a resumed run has behind it."""
+
+    @classmethod
+    def of(cls, trainer: pl.Trainer, count: int, seed: int | None, batch_size: int) -> "Keys":
+        """With a `seed`, for training. Lightning resumes its count of batches, but starts the loader afresh."""
+        keys = cls(count, trainer.global_rank, trainer.world_size, seed, trainer.current_epoch)
+        batches = trainer.fit_loop.epoch_loop.batch_progress
+        if seed is not None and not batches.is_last_batch:
+            keys.done[trainer.current_epoch] = batches.current.processed * batch_size
+        return keys
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
@@ -38,7 +49,8 @@ class Keys(Sampler[Key]):
         order = np.arange(self.count)
         if self.seed is not None:
             np.random.default_rng([self.seed, self.epoch]).shuffle(order)
-        return ((int(order[place % self.count]), self.epoch, place) for place in self.places)
+        left = self.places[self.done.get(self.epoch, 0) :]
+        return ((int(order[place % self.count]), self.epoch, place) for place in left)
 
 
 def augmentation(crop: int) -> Any:
@@ -125,7 +137,7 @@ class ObjectnessData(pl.LightningDataModule):
         return DataLoader(
             Examples(examples, self.size, crop, self.seed),
             batch_size,
-            sampler=Keys(len(examples), trainer.global_rank, trainer.world_size, order, trainer.current_epoch),
+            sampler=Keys.of(trainer, len(examples), order, batch_size),
             num_workers=workers,
             collate_fn=_collate,
             worker_init_fn=_start_worker,

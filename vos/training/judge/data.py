@@ -117,7 +117,7 @@ class JudgeData(pl.LightningDataModule):
     def _loader(self, shards: list[Shard], order: int | None) -> DataLoader:
         trainer, samples = self.trainer, [sample for shard in shards for sample in self.samples[shard]]
         assert trainer
-        keys = Keys(len(samples), trainer.global_rank, trainer.world_size, order, trainer.current_epoch)
+        keys = Keys.of(trainer, len(samples), order, self.recipe.batch_size)
         return DataLoader(Samples(samples), self.recipe.batch_size, sampler=keys)
 
     def _examples(self, validation: bool, real: bool) -> list[Example]:
