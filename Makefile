@@ -15,7 +15,7 @@ demo: $(INSTALLED)
 	$(BIN)/python infer.py input=demo/bunny.mp4
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -10,7 +10,8 @@ from benchmarks.common import TABLES, Bench, Rows
 from vos.cli.launch import prepare_process
 from vos.files import write_text
 
-MODULES = ["accuracy", "speed", "finding", "calibration", "sps", "training", "scaling", "recipes", "interfaces", "alpha", "gpu"]
+MODULES = ["accuracy", "finding", "calibration", "adapting", "speed", "crowds", "interfaces", "alpha"]
+MODULES += ["sps", "training", "recipes", "scaling", "gpu"]
 
 
 def markdown(rows: Rows) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from unittest import mock
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
 
 from benchmarks.common import Bench, Rows, table
 from vos.config import build, build_segmenter, compose, plain
@@ -16,7 +17,10 @@ from vos.training.judge.composing import Composer, whole_objects
 from vos.training.judge.scene import MOVING, Chances, Sensor
 from vos.video.arrays import ArrayVideo
 
-CLIPS, LENGTH = 72, 10
+CLIPS, LENGTH = 64, 10
+# These short clips fail by a wrong choice, and seldom by a lost track.
+# A frame that the tracker doubts must still rank lower.
+LEAST = {"bias": None, "tracking": 2.0}
 
 
 def _clips(bench: Bench) -> Iterator[tuple[list[np.ndarray], list[np.ndarray]]]:
@@ -49,10 +53,15 @@ def calibration(bench: Bench) -> Rows:
                     shown = [call.args[:2] for call in asked.call_args_list[-len(found.identities) :]]
                     evidence.append(confidence.evidence(*max(shown, key=lambda pair: pair[1].area)))
                     right.append(iou(found.labels(masks[0].shape) > 0, masks[found.index]) > 0.5)
-    inputs = [list(row.values()) for row in evidence]
-    model = LogisticRegression(C=3, fit_intercept=False).fit(inputs, right)
-    print(dict(zip(evidence[0], model.coef_[0].round(2).tolist(), strict=True)))
-    chances, right = model.predict_proba(inputs)[:, 1], np.array(right)
+    inputs, right = np.array([list(row.values()) for row in evidence]), np.array(right)
+
+    def loss(weights: np.ndarray) -> float:
+        return -log_expit(np.where(right, 1, -1) * (inputs @ weights)).sum() + weights[1:] @ weights[1:] / 6
+
+    bounds = [(LEAST.get(name, 0), None) for name in evidence[0]]
+    weights = minimize(loss, np.ones(len(bounds)), bounds=bounds).x
+    print(dict(zip(evidence[0], weights.round(2).tolist(), strict=True)))
+    chances = expit(inputs @ weights)
     bins = {f"{low} to {high}": (chances > low) & (chances <= high) for low, high in ((0, 0.5), (0.5, 0.8), (0.8, 1))}
     return [
         {

@@ -138,7 +138,8 @@ class Bench:
         """A DAVIS video played forwards and backwards until it has `frames` frames, as H.264."""
         path = self.work / "clips" / f"{name}-{frames}-{size[0]}.mp4"
         if not path.exists():
-            pictures = list(FrameFolder(self.data / "DAVIS/JPEGImages/480p" / name).forwards())
+            folders = (root / "DAVIS/JPEGImages/480p" / name for root in (self.data, self.training_sets))
+            pictures = list(FrameFolder(next(folder for folder in folders if folder.is_dir())).forwards())
             encode(path, back_and_forth(pictures, frames), size)
         return path
 

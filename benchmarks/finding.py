@@ -13,17 +13,17 @@ from vos.pixels.geometry import iou
 ALL = {"seeder.objects": "all"}
 BY_OBJECT = ALL | {"data.task": "unsupervised"}
 SWITCHES = {
-    "No detector": {"seeder.detector": None},
-    "No joining of parts": {"seeder.proposals.together": 0},
-    "No proposals but the detector's": {"seeder.proposals.leftover": 1},
-    "No outline of the map's own": {"seeder.proposals.plain_solidity": 0},
-    "No preference for the middle": {"seeder.rules.centring": 0},
-    "No preference for an uncut seed": {"seeder.rules.cut_off": 1},
-    "No preference for a typical seed": {"seeder.weight": 0},
-    "No verdict on whole tracks": {"seeder.rules.belief": 0},
-    "No second looks": {"seeder.rules.surprise": 1e9},
-    "One subject at a time": {"seeder.objects": 1},
-    "No course held while touching": {"tracker.steering.swollen": 1e9},
+    "the detector": {"seeder.detector": None},
+    "the map's own proposals": {"seeder.proposals.leftover": 1},
+    "joining parts": {"seeder.proposals.together": 0},
+    "wholes of which a part moves": {"seeder.proposals.thing": 2},
+    "dropping reflections": {"seeder.proposals.mirrored": 1},
+    "a closer look at faint peaks": {"seeder.rules.faint": 1},
+    "preferring the middle and the fast": {"seeder.rules.centring": 0, "seeder.rules.slow": 1000},
+    "preferring a typical, uncut seed": {"seeder.weight": 0, "seeder.rules.cut_off": 1, "seeder.rules.unusual": 1},
+    "preferring a seed free of scenery": {"seeder.rules.scenery": 0},
+    "verdicts on tracks": {"seeder.rules.belief": 0, "seeder.rules.lone": 0, "seeder.rules.clinging": 1},
+    "equal subjects": {"seeder.objects": 1},
 }
 
 
@@ -50,10 +50,11 @@ def subjects(bench: Bench) -> Rows:
 @table
 def rules(bench: Bench) -> Rows:
     rows = []
-    for name, switch in {"The default": {}, **SWITCHES}.items():
-        typed = "".join(f", `{key}={'null' if value is None else value}`" for key, value in switch.items())
-        scores = {label: bench.infer(settings | switch)["J"] for label, settings in default_sets(bench).items()}
-        rows.append({"J with": name + typed, **scores})
+    for name, switch in {"": {}, **SWITCHES}.items():
+        typed = " ".join(f"{key}={'null' if value is None else value}" for key, value in switch.items())
+        sets = default_sets(bench).items()
+        scores = {label: bench.infer(settings | switch | {"stride": 3})["J"] for label, settings in sets}
+        rows.append({"J": f"Without {name}: `{typed}`" if name else "The default", **scores})
     return rows
 
 
@@ -116,11 +117,11 @@ def identities(bench: Bench) -> Rows:
 
 @table
 def stability(bench: Bench) -> Rows:
-    """J of Subjects' videos and of DAVIS-dev's four hardest, after changes that should not matter."""
+    """J of Subjects' videos and of three of DAVIS-dev's hardest, after changes that should not matter."""
     import vos
     from vos.video.masks import VOID
 
-    hardest = {"data.videos": ["bmx-trees", "breakdance", "kite-surf", "scooter-black"]}
+    hardest = {"data.videos": ["horsejump-high", "kite-surf", "scooter-black"]}
     rows, same = [], lambda image: image
     for settings in (bench.folder(bench.data / "Subjects"), bench.davis | hardest):
         data = build(compose("infer", settings).data)

@@ -11,10 +11,10 @@ from benchmarks.common import DEMO, Bench, Rows, back_and_forth, encode, median_
 from benchmarks.training import bare_step
 from tests.untrained import save_untrained
 from vos.config import compose
+from vos.engines import replay
 from vos.hardware import Hardware
 from vos.objectness.network import Architecture, ObjectnessNetwork
 from vos.pixels.geometry import resize
-from vos.sam import replay
 from vos.sam.memory import Recall
 from vos.sam.model import load_sam
 from vos.sam.passes import MOST_POINTERS

@@ -1,38 +1,22 @@
 """What users wait for: whole commands and Python calls, with start-up and the default export."""
 
 import statistics
-import time
-from collections.abc import Iterator
-from itertools import chain, islice, product
 from pathlib import Path
 
-from benchmarks.common import Bench, Rows, encode, stage_seconds, table
-from vos.config import as_overrides, build_segmenter, compose
-from vos.hardware import Hardware, pick_device
-from vos.video.folder import FrameFolder
-from vos.video.inputs import find_videos
+from benchmarks.common import Bench, Rows, stage_seconds, table
+from vos.config import as_overrides
 
-CALL = "import sys, vos; all(frame.mask.size for path in sys.argv[1:] for frame in vos.segment(path, cache=False))"
-FULL_HD = 1080, 1920
-
-
-def _short_clips(bench: Bench) -> Path:
-    """Fifty ten-frame excerpts of videos that no setting was chosen on."""
-    folder = bench.work / "clips/short"
-    if not folder.exists():
-        sources = bench.data / "DAVIS/JPEGImages/480p/bear", next(bench.data.glob("FBMS/*/marple8"))
-        for video, start in product(map(FrameFolder, sources), range(0, 50, 2)):
-            height, width = video.size
-            encode(folder / f"{video.name}-{start}.mp4", islice(video.forwards(start), 10), (height & ~1, width & ~1))
-    return folder
+CALL = "import sys, vos; all(frame.mask.size for frame in vos.segment(sys.argv[1]))"
+LIVE = """import av, sys, vos
+camera = (frame.to_ndarray(format="rgb24") for frame in av.open(sys.argv[1]).decode(video=0))
+all(frame.mask.size for frame in vos.segment(camera))"""
 
 
 def _inputs(bench: Bench) -> dict[str, Path]:
     return {
-        "10 frames": bench.clip("bear", 10),
-        "96 frames at 1080p": bench.clip("bear", 96, FULL_HD),
-        "3,000 frames": bench.clip("bear", 3000),
-        "50 clips of 10 frames": _short_clips(bench),
+        "10 frames": bench.clip("hike", 10),
+        "96 frames at 1080p": bench.clip("hike", 96, (1080, 1920)),
+        "600 frames": bench.clip("hike", 600),
     }
 
 
@@ -45,7 +29,7 @@ def interfaces(bench: Bench) -> Rows:
         parts = {"Networks": spent["networks"], "Flow": spent["carry"], "Decoding": spent["decode"]}
         parts |= {"Overlay": spent["export"], "Start-up": usage.seconds - spent.total() + spent["load"]}
         parts["The rest"] = usage.seconds - sum(parts.values())
-        python = bench.command("-c", CALL, *(sorted(path.iterdir()) if path.is_dir() else [path]))
+        python = bench.command("-c", CALL, path)
         shares = {part: f"{seconds / usage.seconds:.0%}" for part, seconds in parts.items()}
         rows.append({"Input": name, "Python, s": python.seconds, "Command, s": usage.seconds, **shares})
     return rows
@@ -53,44 +37,19 @@ def interfaces(bench: Bench) -> Rows:
 
 @table
 def features(bench: Bench) -> Rows:
-    """The seconds of the stage that each feature takes."""
-    rows: dict[str, dict[str, float]] = {}
-    for label, path in _inputs(bench).items():
-        for name, seconds in chain(_seeder_seconds(bench, path), _later_seconds(bench, path)):
-            rows.setdefault(f"`{name}`", {})[label] = seconds
-    return [{"Feature": name, **cells} for name, cells in rows.items()]
-
-
-def _seeder_seconds(bench: Bench, path: Path) -> Iterator[tuple[str, float]]:
-    options = {
-        "keyframes": {},
-        "sps": {"seeder.exemplars": bench.banks / "cow.npz"},
-        "motion": {},
-        "prompt": {"seeder.box": [110, 100, 300, 280]},
+    clip = bench.clip("hike", 96)
+    jobs = {
+        "`seeder.objects=all`": {"seeder.objects": "all"},
+        "`seeder.category=person`": {"seeder.category": "person"},
+        "`seeder=prompt`": {"seeder": "prompt", "seeder.box": [300, 100, 440, 420]},
+        "The default": {},
     }
-    videos, hardware = find_videos(path), Hardware.on(pick_device())
-    for name, settings in options.items():
-        segmenter = build_segmenter(compose("infer", {"seeder": name, **settings}))
-        for video in videos:
-            segmenter.check(video)
-        segmenter.seeder.load(hardware)
-        began = time.perf_counter()
-        for video in videos:
-            list(segmenter.seeder.seeds(video))
-        yield f"seeder={name}", time.perf_counter() - began
-
-
-def _later_seconds(bench: Bench, path: Path) -> Iterator[tuple[str, float]]:
-    """The trackers and the CRF from the default seeds, then each export added to the finished run."""
-    yield "tracker=objectness", stage_seconds(bench.infer({"input": path, "tracker": "objectness"}))["track"]
-    job = {"input": path, "crf": True}
-    spent = stage_seconds(bench.infer(job | {"export": "mattes"}))
-    yield "tracker=memory", spent["track"] + spent["carry"]
-    yield "crf=true", spent["crf"]
-    for name in ("overlay", "cutout", "coco", "youtube_vis", "report"):
-        began = time.perf_counter()
-        bench.infer(job | {"export": name}, fresh=False)
-        yield f"export={name}", time.perf_counter() - began
+    seconds = {name: bench.job(settings | {"input": clip})[1].seconds for name, settings in jobs.items()}
+    seconds["As a camera, through Python"] = bench.command("-c", LIVE, clip).seconds
+    for name in ("overlay", "coco", "yolo", "report", "cutout"):
+        words = "export", *as_overrides({"run": bench.work / "run", "export": name})
+        seconds[f"`vos export export={name}`"] = bench.command("-c", "from vos.cli import main; main()", *words).seconds
+    return [{"96 frames at 480p": name, "Seconds": spent} for name, spent in seconds.items()]
 
 
 @table

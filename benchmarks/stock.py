@@ -32,12 +32,12 @@ def resized(model: Any, side: int) -> Any:
     return other.eval().requires_grad_(False)
 
 
-def load(side: int = 1024, name: str = NAME) -> Any:
-    """In this machine's faster precision, and with the allocator setting that our own runs have."""
+def load(side: int = 1024, name: str = NAME, precision: str = "auto") -> Any:
+    """By default in this machine's faster precision, and with the allocator setting that our own runs have."""
     from transformers import Sam2VideoModel
 
     keep_freed_memory()
-    hardware, model = Hardware.on(pick_device()), load_transformer(Sam2VideoModel, name)
+    hardware, model = Hardware.on(pick_device(), precision), load_transformer(Sam2VideoModel, name)
     return (model if side == model.image_size else resized(model, side)).to(hardware.device, hardware.dtype)
 
 

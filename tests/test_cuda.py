@@ -12,8 +12,8 @@ import torch
 
 from tests.clips import ROOT, masks_in, red_square, save_frames, texture
 from tests.untrained import save_untrained
+from vos.engines import replay
 from vos.hardware import Hardware
-from vos.sam import replay
 from vos.sam.memory import Recall
 from vos.sam.model import Sam, box_prompts
 from vos.tracking.crf import DenseCrf
@@ -70,7 +70,9 @@ def test_graphs_change_nothing_at_any_size_or_from_several_threads(models, monke
         plain = [passes(recall, *job) for job in jobs]
     with ThreadPoolExecutor(3) as pool:
         replayed = list(pool.map(lambda job: passes(recall, *job), jobs))
-    assert len(recall.sam.run._recordings) == 5 * 6  # at six sizes: three passes, and the decoder with and without a box
+    assert (
+        len(recall.sam.run._recordings) == 5 * 6
+    )  # at six sizes: three passes, and the decoder with and without a box
     assert max(map(worst_error, replayed, plain)) == 0
 
 

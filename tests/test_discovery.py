@@ -184,6 +184,12 @@ def test_a_track_that_jumps_onto_another_object_ends_there_but_one_that_crosses_
         assert sorted(other.patches) == kept and len(still.patches) == 6
 
 
+def test_a_tail_clings_to_its_animal_and_a_passer_by_does_not():
+    animal = trail(0, {at: patch(10 + at) for at in range(10)})
+    tail, passer = (trail(0, {at: patch(30 + speed * at, 6) for at in range(10)}) for speed in (1, 8))
+    assert (tail.clings_to(animal), passer.clings_to(animal), animal.clings_to(tail)) == (1, 0.1, 0)
+
+
 def test_ids_go_on_past_254_while_labels_and_memory_are_reused():
     gallery, looks = Gallery(0.8), np.eye(600)
     stays = trail(0, dict.fromkeys(range(600), patch(0)), looks[0])

@@ -115,7 +115,7 @@ def moving_patch(step):
 
 
 def test_flow_carries_masks_and_asks_for_a_look_when_its_two_sides_disagree():
-    fill = Carrier(0.8, 12).fill
+    fill = Carrier(0.8, 0, 12).fill
     stills, looks = [moving_patch(step) for step in (0, 10, 25, 35, 48)], count()
 
     def look(frame, box):
@@ -137,7 +137,7 @@ def test_a_frame_that_hides_the_object_between_two_passes_is_observed():
     for cover in (0, 140):
         frame = moving_patch(2).frame
         frame[30:100, 10:90] = cover
-        assert Carrier(0.1, 12).fill(moving_patch(0), [frame], moving_patch(4), lambda *_: hidden)[0] is hidden
+        assert Carrier(0.1, 0, 12).fill(moving_patch(0), [frame], moving_patch(4), lambda *_: hidden)[0] is hidden
 
 
 def course_from(box):

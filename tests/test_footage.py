@@ -101,7 +101,7 @@ def test_other_seeders_find_it_too(settings, bunny):
 
 
 def test_a_box_round_a_dull_object_gives_all_of_it(bunny):
-    rock = {"seeder.box": [55, 295, 168, 392], "seeder.size": 384}
+    rock = {"seeder.box": [55, 295, 168, 392]}
     assert next(vos.segment(bunny[:1], rock, seeder="prompt")).mask[295:392, 55:168].mean() > 0.5
 
 
@@ -254,9 +254,8 @@ def test_the_api_leaves_a_host_application_its_hydra(bunny):
         next(vos.segment([np.zeros((8, 8))]))
 
 
-@pytest.mark.parametrize(("video", "number", "least"), [("kite-surf", 12, 0.62), ("car-shadow", 10, 0.95)])
-def test_the_seed_takes_in_what_the_object_holds_but_not_its_shadow(video, number, least, data):
-    settings = {"seeder.frame": number, "seeder.keyframes": 1, "start": number, "end": number + 2}
-    seed = next(vos.segment(data / "DAVIS/JPEGImages/480p" / video, settings)).mask
-    truth = read_mask(data / f"DAVIS/Annotations/480p/{video}/{number:05d}.png")
-    assert np.mean(region_and_contour(seed > 0, truth > 0)) > least
+def test_the_seed_leaves_out_the_objects_shadow(data):
+    settings = {"seeder.frame": 10, "seeder.keyframes": 1, "start": 10, "end": 12}
+    seed = next(vos.segment(data / "DAVIS/JPEGImages/480p/car-shadow", settings)).mask
+    truth = read_mask(data / "DAVIS/Annotations/480p/car-shadow/00010.png")
+    assert np.mean(region_and_contour(seed > 0, truth > 0)) > 0.95

@@ -41,7 +41,7 @@ def test_cues_show_what_moves_and_not_the_camera():
     frames = [scenery[:, 2 * time : 160 + 2 * time].copy() for time in range(9)]
     for time, frame in enumerate(frames):
         frame[45:75, 53 + 3 * time : 83 + 3 * time] = patch
-    maps, velocity = cues(frames, 4, Background.of(frames), InverseSearchFlow(), (30, 40))
+    maps, velocity = cues(frames, 4, Background.over(frames), InverseSearchFlow(), (30, 40))
     assert maps.shape == (CHANNELS, 30, 40) and np.isfinite(maps).all()
     assert velocity[15, 20] == pytest.approx(np.array([5, 0]) * 512 / 160, abs=1.5)
     assert np.abs(velocity[2:8, 4:-4]).max() < 1

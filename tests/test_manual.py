@@ -13,7 +13,16 @@ from tests.clips import encode
 from tests.test_docs import blocks
 from vos.pixels.geometry import resize
 
-PAGES = ["../README.md", "inference.md", "training.md", "sweeps.md", "datasets.md"]
+PAGES = [
+    "../README.md",
+    "inference.md",
+    "training.md",
+    "sweeps.md",
+    "datasets.md",
+    "runs.md",
+    "review.md",
+    "exports.md",
+]
 COMMAND = re.compile(r"^(?:python (\w+)\.py|vos (\w+)) (.*)", re.MULTILINE)
 SMALL_SEEDER = ["seeder.keyframes=1", "seeder.size=256", "seeder.outline_size=256", "seeder.detector.size=192"]
 SMALL_NETWORK = ["model=resnet18", "debug=steps", "loader.size=64", "loader.crop=64", "loader.batch_size=2"]
@@ -23,7 +32,9 @@ SHRINK = {
     "^train.*(adapt|judge)": [
         "loader.size=64",
         "loader.dreams=4",
-        "loader.views=4", "loader.watches=2",
+        "loader.views=4",
+        "loader.watches=2",
+        "loader.decoys=2",
         "loader.validation=1",
         "debug=steps",
     ],

@@ -50,7 +50,7 @@ def test_a_failed_job_leaves_the_others_and_fails_the_command(cli, tmp_path):
         ("0", False, True),
         ("2", True, False),
     ]
-    assert list(rows[0]) == ["job", "stride", "J&F", "J", "F", "error"]
+    assert list(rows[0]) == ["job", "stride", "J&F", "J", "F", "F-measure", "error"]
     assert OmegaConf.load(tmp_path / "out/2/config.yaml").stride == 2
     assert json.loads((tmp_path / "out/2/versions.json").read_text())["torch"] in torch.__version__
     assert (tmp_path / "out/sweep.png").exists()

@@ -20,7 +20,7 @@ class Hardware:
     device: torch.device
     dtype: torch.dtype
     compiled: bool = False
-    """Whether SAM and the detector run compiled, in 8 bits. The other networks always run in `dtype`."""
+    """Whether SAM and the detector run compiled, SAM in 8 bits. The other networks always run in `dtype`."""
 
     @classmethod
     def on(cls, device: torch.device, precision: str | int = "auto") -> "Hardware":

@@ -12,7 +12,7 @@ import yaml
 from omegaconf import DictConfig
 
 from vos.config import build, compose, instantiated, plain
-from vos.datasets.base import Benchmark, scorer_in, Dataset
+from vos.datasets.base import Benchmark, Dataset, scorer_in
 from vos.errors import VosError, first_line, require
 from vos.exports.base import Export
 from vos.fingerprints import is_path_key, names_model

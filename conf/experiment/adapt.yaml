@@ -12,6 +12,7 @@ loader:
   dreams: 40
   motions: 2
   views: 160
+  watches: 0
   validation: 10
   photo_epochs: 0
   chances:

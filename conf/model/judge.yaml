@@ -13,6 +13,7 @@ loader:
   motions: 2 # for each of those
   views: 700 # of real footage
   watches: 360 # dreams in which a steady camera watches small things
+  decoys: 0 # dreams full of what moves and is no object, and of objects of which only a part moves
   validation: 40 # of each kind
   photo_epochs: 1 # before the footage joins
   chances: # in a composed scene
@@ -30,9 +31,21 @@ loader:
     small: 0.4 # low resolution
     haze: 0.15
     own: 1.0 # how much less often a photo's own objects move than pasted ones
-    largest: 0.6 # of the frame, for a pasted object
+    gesture: 0.3 # that a large mover stays where it is
+    boulder: 0.0
+    smallest: 0.007 # of the frame, for a pasted object
+    largest: 0.6
     unrest: 1.0 # the strength of noise, flicker and shaking
-  watching: # what differs in those
+  decoying: # what differs in decoys
+    pasted: 0.9
+    moving: 0.8
+    companion: 0.85
+    parallax: 0.8
+    gesture: 0.5
+    boulder: 0.35
+    smallest: 0.1
+    unrest: 0.5
+  watching: # and in watches
     camera: 0.1
     ripples: 0.12
     weather: 0.04

@@ -7,6 +7,7 @@ memories: ${preset.memories} # recent frames, besides the seed
 interval: null # the network sees one frame in this many; null is cpu_interval, or 1 on CUDA
 cpu_interval: ${preset.interval}
 agreement: ${preset.agreement} # flow carries masks to the other frames if those from both sides overlap this much
+slack: 0.5 # pixels along the outline, by which they may differ besides
 mismatch: 12.0 # grey levels by which the object may look unlike both sides, beyond how they differ from each other
 smallest: 160 # a small object's window gets `zoom` times its own pixels, from this up to `size`
 zoom: 2.5
@@ -17,6 +18,7 @@ steering:
   _target_: vos.tracking.memory.course.Steering
   nearby: 2 # passes that look for an occluded object where it was, before the whole frame is searched
   history: 16 # passes whose areas count as recent
+  stride: 0.6 # of its own side: how far the object may move between two passes
   swollen: 1.4 # times the largest recent area: a look-alike touches the object
   parted: [0.6, 1.15] # the same, for a mask that is the object alone again
   longest_touch: 8 # frames, after which a swollen mask is believed

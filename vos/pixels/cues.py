@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from vos.pixels.flow import Flow, camera_motion, magnitude, pixel_grid
-from vos.pixels.geometry import Size, resize, scaled, size_of
+from vos.pixels.geometry import Size, resize, scaled, size_of, spread
 
 # The shipped weights were trained on exactly these inputs, so none of them is a setting.
 CHANNELS = 16
@@ -30,8 +30,8 @@ class Background:
     """float32 [h, w]: the median change, in grey levels."""
 
     @classmethod
-    def of(cls, frames: Sequence[np.ndarray]) -> "Background":
-        small = [resize(frame, BACKGROUND_SIZE) for frame in frames]
+    def over(cls, frames: Sequence[np.ndarray]) -> "Background":
+        small = [resize(frames[at], BACKGROUND_SIZE) for at in spread(len(frames), BACKGROUND_FRAMES)]
         median = _median(small)
         changes = [_difference(frame, median) for frame in small]
         return cls(median, cv2.blur(_median(changes).astype(np.float32), (5, 5)))

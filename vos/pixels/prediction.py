@@ -53,7 +53,9 @@ class Prediction:
                 best, second = np.maximum(best, probability), np.maximum(second, np.minimum(best, probability))
         for label, probability in sorted(self.probabilities.items(), reverse=True):
             # The lead over its strongest rival, in which a tie is a win.
-            rival = np.where(probability >= best, second - np.float32(1e-6), best) if best.ndim else best
+            rival = (
+                np.where(probability >= best, np.maximum(second - np.float32(1e-6), 0.5), best) if best.ndim else best
+            )
             _paint(labels, probability - rival, label)
         return labels
 

@@ -54,7 +54,7 @@ class Pipeline:
                 else:
                     record = self._segment(video)
                 export_and_score(self.folder, video, record, self.folder.exports, self.benchmark)
-            record.seconds = {name: round(seconds, 3) for name, seconds in watch.seconds.items()} | record.seconds
+            record.seconds = {name: round(seconds, 5) for name, seconds in watch.seconds.items()} | record.seconds
             self.folder.save(video.name, record)
         except Exception as error:  # one bad video must not cost the others
             self.folder.fail(video, fault_of_one(error))

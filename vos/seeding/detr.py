@@ -15,7 +15,7 @@ from vos.pretrained import load_transformer
 
 
 class DetrPasses(Passes):
-    quantised = ("detect",)
+    """Nothing is quantised: in 8 bits its boxes come out a tenth too large."""
 
     def __init__(self, name: str, hardware: Hardware) -> None:
         from transformers import AutoModelForObjectDetection

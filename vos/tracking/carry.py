@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from vos.pixels.flow import InverseSearchFlow
-from vos.pixels.geometry import Box, box_of, hull, iou, resize, scaled, size_of
+from vos.pixels.geometry import Box, box_of, hull, resize, scaled, size_of
 from vos.pixels.window import Window
 from vos.tracking.base import Estimate
 
@@ -34,6 +34,7 @@ class Carrier:
     """`conf/tracker/memory.yaml` explains the settings."""
 
     agreement: float
+    slack: float
     mismatch: float
 
     def fill(
@@ -58,7 +59,7 @@ class Carrier:
             early, early_view, view = _carried(before, frame, window, -share * shift)
             late, late_view, _ = _carried(after, frame, window, (1 - share) * shift)
             blend = cv2.addWeighted(early, 1 - share, late, share, 0)
-            probability, overlap = window.place(blend), iou(early > 0.5, late > 0.5)
+            probability, overlap = window.place(blend), self._overlap(early > 0.5, late > 0.5)
             inside = (resize(blend, size_of(view)) > 0.5).view(np.uint8)
             between, *unlike = (
                 max(cv2.mean(cv2.absdiff(*pair), inside))
@@ -73,6 +74,11 @@ class Carrier:
             known.estimate,
             *self.fill(known, frames[middle + 1 :], after, observe),
         ]
+
+    def _overlap(self, early: np.ndarray, late: np.ndarray) -> float:
+        """Their IoU, forgiving a rim of `slack` pixels, which is much of a small object."""
+        shared, either = np.count_nonzero(early & late), np.count_nonzero(early | late)
+        return float(shared / max(either - self.slack * 4 * shared**0.5, shared, 1))
 
 
 def _carried(source: Still, frame: np.ndarray, window: Window, shift: np.ndarray) -> list[np.ndarray]:

@@ -37,6 +37,10 @@ class Candidate:
     match: float = 1.0
 
     @property
+    def classes(self) -> set[str]:
+        return {part.category for part in self.parts if part.category}
+
+    @property
     def category(self) -> str:
         return max(self.parts, key=lambda part: part.detection * part.mask.sum()).category or "object"
 
@@ -69,6 +73,10 @@ class Keyframe:
         """A unit vector for how the masked part differs from the rest of the frame."""
         total = np.einsum("hw,hwc->c", resize(mask.astype(np.float32), size_of(self._centred)), self._centred)
         return total / max(np.linalg.norm(total), 1e-9)
+
+    @cached_property
+    def thumbnail(self) -> np.ndarray:
+        return resize(self.frame, self.grid)
 
     @cached_property
     def _centred(self) -> np.ndarray:

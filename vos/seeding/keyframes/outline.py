@@ -7,8 +7,8 @@ import numpy as np
 from vos.pixels.geometry import box_of, grow, iou, resize, size_of
 from vos.pixels.window import Window
 from vos.sam.model import Sam, box_prompts, require_side, side_for
-from vos.seeding.keyframes.keyframe import Candidate, Keyframe
-from vos.seeding.scores import solidity
+from vos.seeding.keyframes.keyframe import Candidate, Keyframe, Proposal
+from vos.seeding.keyframes.proposals import readings_of
 
 
 @dataclass(frozen=True)
@@ -37,29 +37,22 @@ class Outliner:
         encoding = sam.encode(window.crop(key.frame, side_for(self.zoom * max(window.size), 256, self.size)))
         targets = [union, *rough] if len(rough) > 1 else [union]
         boxes = window.locate(np.array([box_of(mask) for mask in targets]).reshape(-1, 2, 2))
-        decoding = sam.decode(encoding, *box_prompts(boxes))
+        readings = readings_of(sam, encoding, *box_prompts(boxes))
         least = self.faithful * min(1, candidate.mask.sum() / self.coarse_cells) ** 0.5
-        whole, *closer = (
-            self._fitted(readings, qualities, target, window, least)
-            for readings, qualities, target in zip(
-                decoding.logits.cpu().numpy(), decoding.quality.tolist(), targets, strict=True
-            )
-        )
+        whole, *closer = (self._fitted(*pair, window, least) for pair in zip(readings, targets, strict=True))
         parts = [mask if close is None else close for close, mask in zip(closer or [whole], rough, strict=True)]
         if whole is not None and all(whole[part].mean() > self.faithful for part in parts):
             return whole
         return _joined(parts, max(1, round(self.seam * max(window.size))))
 
-    def _fitted(
-        self, readings: np.ndarray, qualities: list[float], rough: np.ndarray, window: Window, least: float
-    ) -> np.ndarray | None:
-        """A blend of SAM's readings [4, h, w], by how solid they are and how well they fit the `rough` mask. None if
-        the best overlaps it by under `least`: then the close look has seen something else."""
-        target = window.crop(rough, readings.shape[1]) > 0.5
-        overlaps = np.array([iou(logits > 0, target) for logits in readings])
-        fits = overlaps**2 * list(map(solidity, readings, qualities)) + 1e-9
-        blend = np.average(readings, axis=0, weights=(fits / fits.max()) ** self.decisive).astype(np.float32)
-        mask = window.paste(blend) > 0.5
+    def _fitted(self, readings: list[Proposal], rough: np.ndarray, window: Window, least: float) -> np.ndarray | None:
+        """A blend of SAM's readings, by how solid they are and how well they fit the `rough` mask. None if the best
+        overlaps it by under `least`: then the close look has seen something else."""
+        target = window.crop(rough, len(readings[0].mask)) > 0.5
+        overlaps = np.array([iou(one.mask, target) for one in readings])
+        fits = overlaps**2 * [one.solidity for one in readings] + 1e-9
+        blend = np.average([one.logits for one in readings], axis=0, weights=(fits / fits.max()) ** self.decisive)
+        mask = window.paste(blend.astype(np.float32)) > 0.5
         return mask if overlaps[fits.argmax()] >= least and mask.any() else None
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from vos.pixels.geometry import box_iou, box_of, distance_to, grow
+from vos.pixels.geometry import box_iou, box_of, distance_to, grow, iou, resize_labels, size_of
+from vos.sam.encoder import Encoding
 from vos.sam.model import INSIDE, Sam, box_prompts
 from vos.seeding.instances import Detections
 from vos.seeding.keyframes.keyframe import Keyframe, Proposal, mean_under
@@ -28,8 +29,12 @@ class Proposer:
     """`conf/seeder/keyframes.yaml` explains the settings."""
 
     support: float
+    gesture: float
+    thing: float
     leftover: float
     plain_solidity: float
+    plain_cells: int
+    mirrored: float
     fewest_cells: int
     seam: int
     together: float
@@ -38,7 +43,9 @@ class Proposer:
         """A mask for each detection, without those that repeat a surer one or are a part of another."""
         parts: list[Proposal] = []
         thing = np.maximum(key.objectness, key.movement)
-        for readings, box, score, name in zip(_read(key, sam, *box_prompts(found.boxes)), *found, strict=True):
+        for readings, box, score, name in zip(
+            readings_of(sam, key.encoding, *box_prompts(found.boxes)), *found, strict=True
+        ):
             cells = box * np.tile(key.grid[::-1], 2)
             fits = [
                 one.solidity * box_iou(box_of(one.mask), cells) * (1 + mean_under(one.mask, thing)) for one in readings
@@ -49,7 +56,15 @@ class Proposer:
         return parts
 
     def supported(self, key: Keyframe, parts: list[Proposal]) -> list[Proposal]:
-        return [part for part in parts if mean_under(part.mask, key.wanted) >= self.support]
+        """Those that are wanted, and objects of which a part is. The maps then mark these whole."""
+        kept = [part for part in parts if mean_under(part.mask, key.wanted) >= self.support]
+        alone = (key.wanted > 0.5) & ~grow(union_of(kept, key), self.seam)
+        for part in (part for part in parts if part not in kept):
+            if mean_under(part.mask, alone) >= self.gesture and mean_under(part.mask, key.objectness) >= self.thing:
+                kept.append(part)
+                whole = part.mask * np.float32(mean_under(part.mask & alone, key.wanted))
+                key.wanted, key.movement = np.maximum(key.wanted, whole), np.maximum(key.movement, whole)
+        return kept
 
     def undetected(self, key: Keyframe, sam: Sam, blob: np.ndarray, covered: np.ndarray) -> list[Proposal]:
         """The masks that best fill what `covered` leaves of one blob of the map, and spill least beyond it."""
@@ -58,14 +73,17 @@ class Proposer:
         if left.sum() <= least:
             return parts
         # SAM sees the whole frame too coarsely for a small object, so the map's own outline competes too.
-        proposals = [Proposal(np.where(grow(blob, 1), key.wanted - 0.5, np.float32(-0.5)), self.plain_solidity)]
+        plain = Proposal(np.where(grow(blob, 1), key.wanted - 0.5, np.float32(-0.5)), self.plain_solidity)
+        proposals = [plain] * bool(blob.sum() <= self.plain_cells and mean_under(blob, covered) < self.leftover)
         if blob.sum() >= self.fewest_cells:
             pieces, scale = blobs_in(left, key.wanted, 2), np.tile(key.grid[::-1], 2)
             boxes = np.array(list({box_of(piece) for piece in [blob, *pieces] if piece.sum() > least})) / scale
             points = np.array([_deepest(piece) for piece in pieces])[:, None] / scale[:2]
-            prompted = _read(key, sam, *box_prompts(boxes)) + _read(key, sam, points, np.full((len(points), 1), INSIDE))
+            prompted = readings_of(sam, key.encoding, *box_prompts(boxes)) + readings_of(
+                sam, key.encoding, points, np.full((len(points), 1), INSIDE)
+            )
             proposals += [one for readings in prompted for one in readings]
-        while left.sum() > least:
+        while proposals and left.sum() > least:
             gains = [
                 ((key.wanted - 0.5) * blob - 0.5 * ~blob)[one.mask & ~covered].sum() * one.solidity for one in proposals
             ]
@@ -73,9 +91,24 @@ class Proposer:
             if max(gains) <= 0 or (best.mask & left).sum() <= least:
                 break
             parts.append(replace(best, logits=np.where(covered & ~grow(~covered, 1), -abs(best.logits), best.logits)))
-            covered = covered | best.mask
+            covered, proposals = covered | best.mask, [one for one in proposals if one is not plain]
             left = left & ~grow(covered, 1)
         return parts
+
+    def without_reflections(self, key: Keyframe, parts: list[Proposal]) -> list[Proposal]:
+        """Drop what lies right under another part and has its shape upside down, and take it off the judge's map."""
+        images = [lower for lower in parts if any(self._mirrors(upper.mask, lower.mask) for upper in parts)]
+        key.wanted = key.wanted * ~(grow(union_of(images, key), 2) & ~union_of([*{*parts} - {*images}], key))
+        return [part for part in parts if part not in images]
+
+    def _mirrors(self, upper: np.ndarray, lower: np.ndarray) -> bool:
+        above, below = box_of(upper), box_of(lower)
+        if not (above and below and abs(below[1] - above[3]) <= min(self.seam, (above[3] - above[1]) / 4)):
+            return False
+        image = lower[below[1] : below[3]]
+        source = resize_labels(upper[above[1] : above[3]], size_of(image))
+        # Two balls, or two cars in a lane, fit each other either way up.
+        return iou(source[::-1], image) > max(self.mirrored, iou(source, image) + (1 - self.mirrored) / 2)
 
     def joined(self, key: Keyframe, parts: list[Proposal], mounts: bool) -> list[tuple[Proposal, ...]]:
         """Groups of parts that touch and move together. Two detected things join only with `mounts`, and not if they
@@ -107,11 +140,11 @@ class Proposer:
         return bool(np.hypot(*(ours - theirs)) < self.together * (1 + max(np.hypot(*ours), np.hypot(*theirs))))
 
 
-def _read(key: Keyframe, sam: Sam, points: np.ndarray, kinds: np.ndarray) -> list[list[Proposal]]:
+def readings_of(sam: Sam, encoding: Encoding, points: np.ndarray, kinds: np.ndarray) -> list[list[Proposal]]:
     """SAM's four readings of each prompt."""
     if not len(points):
         return []
-    decoding = sam.decode(key.encoding, points, kinds)
+    decoding = sam.decode(encoding, points, kinds)
     return [
         [Proposal(logits, solidity(logits, quality)) for logits, quality in zip(*prompt, strict=True)]
         for prompt in zip(decoding.logits.cpu().numpy(), decoding.quality.tolist(), strict=True)

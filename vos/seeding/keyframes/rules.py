@@ -17,12 +17,21 @@ class Rules:
     surprise: float
     fruitless: int
     blobs: int
+    faint: float
+    sure: float
+    zoom: float
     centring: float
     slow: float
     surroundings: float
     cut_off: float
+    unusual: float
+    unchanged: float
+    scenery: float
     alike: float
     explained: float
+    lone: float
+    trial: int
+    clinging: float
     belief: float
     faded: float
     equal: float

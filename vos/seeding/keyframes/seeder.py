@@ -1,6 +1,6 @@
 """Looking closely at a frame, and telling which of the objects on several frames are one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,16 +8,17 @@ import torch
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
-from vos.objectness.judge import OBJECT, SUBJECT, features_of, quantised
 from vos.objectness.judge_weights import SHIPPED, load_judge
-from vos.pixels.cues import BACKGROUND_FRAMES, Background, cues
-from vos.pixels.flow import Flow, magnitude, pixel_grid
-from vos.pixels.geometry import distance_to, grow, resize, size_of, spread
+from vos.pixels.cues import Background
+from vos.pixels.flow import Flow
+from vos.pixels.geometry import distance_to, grow, spread
 from vos.pixels.stretches import stretches
 from vos.sam.model import load_sam, require_side
 from vos.seeding.base import Seed, Seeder
 from vos.seeding.instances import Detector
 from vos.seeding.keyframes.categories import class_named
+from vos.seeding.keyframes.choice import objects_on
+from vos.seeding.keyframes.judging import Judging
 from vos.seeding.keyframes.keyframe import Candidate, Keyframe, Picks, Proposal, mean_under
 from vos.seeding.keyframes.outline import Outliner
 from vos.seeding.keyframes.proposals import Proposer, blobs_in, union_of
@@ -79,36 +80,11 @@ class KeyframeSeeder(Seeder):
 
     def load(self, hardware: Hardware) -> None:
         judge, blueprint = load_judge(self.weights)
-        self.hardware, self.judge = hardware, judge.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.sam, self.trunk = (
-            load_sam(name, hardware) for name in (self.sam_name, blueprint.trunk_for(self.sam_name))
-        )
+        judge.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.sam, self.trunk = (load_sam(one, hardware) for one in (self.sam_name, blueprint.trunk_for(self.sam_name)))
+        self.judged = Judging(judge, self.trunk, self.flow, self.size, self.rules)
         if self.detector:
             self.detector.load(hardware)
-
-    @torch.no_grad()
-    def judged(self, frames: Sequence[np.ndarray], position: int, background: Background, index: int) -> Keyframe:
-        """`frames[position]` with the judge's maps, and no candidates yet."""
-        encoding = self.trunk.encode(resize(frames[position], (self.size, self.size)))
-        motion, velocity = cues(frames, position, background, self.flow, (self.size // 4,) * 2)
-        inputs = quantised(torch.from_numpy(motion).to(self.hardware.device)).permute(1, 2, 0)[None]
-        with self.hardware.autocast():
-            maps = self.judge(features_of(encoding), inputs)[0].sigmoid().cpu().numpy()
-        speed = magnitude(velocity)
-        pace = np.minimum(speed / (np.quantile(speed[maps[SUBJECT] >= min(0.5, maps[SUBJECT].max())], 0.9) + 1), 1)
-        offsets = (pixel_grid(size_of(speed)) + 0.5) / len(speed) - 0.5
-        # Whoever films keeps the subject near the middle.
-        preference = np.exp(-self.rules.centring * np.square(offsets).sum(axis=2)) * (self.rules.slow + pace)
-        return Keyframe(
-            index,
-            frames[position],
-            encoding,
-            velocity,
-            maps[OBJECT],
-            maps[SUBJECT],
-            maps[SUBJECT],
-            preference / (self.rules.slow + 1),
-        )
 
     def propose(self, video: Video, key: Keyframe, tracked: np.ndarray) -> None:
         """Give `key` its candidates, unless the `tracked` pixels explain all that is wanted on it."""
@@ -137,12 +113,12 @@ class KeyframeSeeder(Seeder):
             found = self.detector(key.frame)
             sizes = (found.boxes[:, 2:] - found.boxes[:, :2]).prod(axis=1) ** 0.5
             interest = found.means_of(key.wanted * key.preference) * sizes
-            marked = found.means_of(key.wanted * np.any(blobs, axis=0)) > self.proposer.support / 4
+            marked = found.means_of(key.wanted * np.any(blobs, axis=0)) > self.proposer.gesture / 2
             found = found.where(np.sort([at for at in np.argsort(-interest) if marked[at]][: 2 * most]).astype(int))
             parts = self.proposer.supported(key, self.proposer.detected(key, self.trunk, found))
         for blob in blobs:
             parts += self.proposer.undetected(key, self.trunk, blob, union_of(parts, key))
-        return parts
+        return self.proposer.without_reflections(key, parts)
 
     def candidate(self, key: Keyframe, parts: tuple[Proposal, ...]) -> Candidate:
         mask = union_of(parts, key)
@@ -157,7 +133,7 @@ class KeyframeSeeder(Seeder):
         """The keyframes of the video's first stretch, each with its scored candidates."""
         stretch = next(stretches(video.forwards(), self.rules.stretch, self.rules.repeat))
         frames, keyframes = stretch.frames, []
-        background = Background.of([frames[at] for at in spread(len(frames), BACKGROUND_FRAMES)])
+        background = Background.over(frames)
         for position in spread(len(frames), self.keyframes):
             keyframes.append(key := self.judged(frames, position, background, stretch.indices[position][0]))
             self.propose(video, key, np.zeros(key.grid, bool))
@@ -165,22 +141,7 @@ class KeyframeSeeder(Seeder):
 
     def choose(self, keyframes: list[Keyframe]) -> list[Picks]:
         """The candidates as objects, most salient first. Each object's first pick is the best one to start from."""
-        pool = [(key, one) for key in keyframes for one in key.candidates]
-        objects = []
-        while pool:
-            picks = max((self._alike(anchor, pool) for _, anchor in pool), key=total_score)
-            objects.append(dict(sorted(picks.items(), key=lambda pick: -self._worth(pick[1], picks))))
-            pool = [(key, one) for key, one in pool if picks.get(key) is not one]
-        return objects
-
-    def _alike(self, anchor: Candidate, pool: list[tuple[Keyframe, Candidate]]) -> Picks:
-        """On each keyframe, the candidate that is most like `anchor`, if one is like it."""
-        likeness = [(2.0 if one is anchor else float(one.embedding @ anchor.embedding), key, one) for key, one in pool]
-        return {key: one for alike, key, one in sorted(likeness, key=lambda row: row[0]) if alike >= self.rules.alike}
-
-    def _worth(self, pick: Candidate, picks: Picks) -> float:
-        typical = np.mean([pick.embedding @ other.embedding for other in picks.values()])
-        return pick.quality * pick.score * max(float(typical), 0) ** self.weight
+        return objects_on(keyframes, self.rules, self.weight)
 
     def seed(self, video: Video, key: Keyframe, pick: Candidate) -> Seed:
         return Seed(
@@ -203,7 +164,3 @@ class KeyframeSeeder(Seeder):
             yield self.seed(video, *next(iter(objects[0].items())))
         else:
             yield Seed(0, np.zeros(video.size, np.uint8), 0.0, self.reason(video, None))
-
-
-def total_score(picks: Picks) -> float:
-    return sum(pick.score for pick in picks.values())

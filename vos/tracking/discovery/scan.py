@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from vos.pixels.cues import BACKGROUND_FRAMES, BACKGROUND_SIZE, LEVEL_NOISE, Background
-from vos.pixels.geometry import grow, resize_labels, size_of, spread
+from vos.pixels.cues import BACKGROUND_SIZE, LEVEL_NOISE, Background
+from vos.pixels.geometry import grow, resize_labels, size_of
 from vos.tracking.discovery.trail import Trail
 
 
@@ -12,9 +12,8 @@ class Scan:
     """Change against the background of `frames`, which are by position."""
 
     def __init__(self, frames: dict[int, np.ndarray], surprise: float) -> None:
-        pictures = list(frames.values())
         self.frames, self.surprise = frames, surprise
-        self.background = Background.of([pictures[at] for at in spread(len(pictures), BACKGROUND_FRAMES)])
+        self.background = Background.over(list(frames.values()))
         self.dismissed = np.zeros(BACKGROUND_SIZE, bool)
         self._changes: dict[int, np.ndarray] = {}
 

@@ -9,8 +9,8 @@ import numpy as np
 from vos.errors import require
 from vos.pixels.geometry import resize_labels, spread
 from vos.seeding.keyframes import KeyframeSeeder
+from vos.seeding.keyframes.choice import total_score
 from vos.seeding.keyframes.keyframe import Candidate, Keyframe, Picks, mean_under
-from vos.seeding.keyframes.seeder import total_score
 from vos.timing import stage
 from vos.tracking.base import Estimate, Track, Tracker
 from vos.tracking.discovery.identities import signature
@@ -44,7 +44,7 @@ class Search:
     def run(self, still: bool) -> list[Trail]:
         """The trails to keep, most salient first. With `still`, a still object will do if nothing moves."""
         for trail in self.trails:
-            trail.track = trail.track and self._extend(trail, trail.track, range(self.first, self.end))
+            trail.track = self._extend(trail, trail.track, range(self.first, self.end))
         self._reconcile_old()
         fixed = [at for at in self._positions if self.seeder.frame in list(map(self.video.number, self.indices[at]))]
         for position in sorted({*self._routine(), *fixed}):
@@ -58,8 +58,9 @@ class Search:
                 self.scan.dismiss(due, self.trails)
         if still and not self.trails:
             self._follow_still_object(fixed)
+        elsewhere = self.trails or any(key.candidates for key in self.keyframes.values())
         require(
-            not fixed or any(fixed[0] in trail.patches for trail in self.trails),
+            not (fixed and elsewhere) or any(fixed[0] in trail.patches for trail in self.trails),
             f"No object was found on frame {self.seeder.frame} of {self.video.name}: choose another seeder.frame.",
         )
         return self._chosen()
@@ -128,13 +129,19 @@ class Search:
                 if (key := self.keyframes[fixed[0]]) in picks:
                     return {key: picks[key]}
                 continue
-            if self._has_room(
-                {where[key] for key in picks}, total_score(picks), saliences or dict.fromkeys(self.trails, np.inf)
-            ):
+            if len(picks) == 1 < len(where) and self._belief_in(picks) < self.rules.lone:
+                continue
+            # Proposals miss an object on some keyframes. One that half of them show is taken to be on all.
+            salience = total_score(picks) * (len(where) / len(picks) if 2 * len(picks) >= len(where) else 1)
+            if self._has_room({where[key] for key in picks}, salience, saliences or dict.fromkeys(self.trails, np.inf)):
                 return picks
             key, pick = next(iter(picks.items()))
             self.passed_over[pick] = key, "a more salient object is in view"
         return None
+
+    @staticmethod
+    def _belief_in(picks: Picks) -> float:
+        return max(mean_under(pick.mask, key.wanted) for key, pick in picks.items())
 
     def _has_room(self, positions: set[int], salience: float, others: dict[Trail, float]) -> bool:
         """Whether an object on these frames is wanted beside the `others` that share most of them."""
@@ -145,7 +152,7 @@ class Search:
         return sum(rival > salience for rival in rivals) < most
 
     def _start(self, key: Keyframe, pick: Candidate) -> Trail | None:
-        """Follow a candidate back to its entrance, and on to the stretch's end."""
+        """Follow a candidate back to its entrance, and on to the stretch's end. A doubtful one has a trial first."""
         origin = next(position for position, one in self.keyframes.items() if one is key)
         with stage("seed"):
             seed = self.seeder.seed(self.video, key, pick)
@@ -155,15 +162,21 @@ class Search:
         trail = Trail(
             seed.without_pixels(), origin, pick.category, signature(key.frame, mask, pick.embedding), {origin: patch}
         )
-        if origin > min(self.frames):
-            self._extend(
-                trail, self.tracker.start(key.frame, mask, self.random), range(origin - 1, min(self.frames) - 1, -1)
-            )
-        trail.track = self._extend(trail, self.tracker.start(key.frame, mask, self.random), range(origin + 1, self.end))
+        behind, ahead = range(origin - 1, min(self.frames) - 1, -1), range(origin + 1, self.end)
+        track: Track | None = self.tracker.start(key.frame, mask, self.random)
+        if self.trails and self._belief_in({key: pick}) < self.rules.sure and len(ahead) >= self.rules.trial:
+            track, ahead = self._extend(trail, track, ahead[: self.rules.trial]), ahead[self.rules.trial :]
+            if not self._believed(trail):
+                return trail
+        if behind:
+            self._extend(trail, self.tracker.start(key.frame, mask, self.random), behind)
+        trail.track = self._extend(trail, track, ahead)
         return trail
 
-    def _extend(self, trail: Trail, track: Track, positions: range) -> Track | None:
+    def _extend(self, trail: Trail, track: Track | None, positions: range) -> Track | None:
         """Returns the track, unless its object has gone."""
+        if not track:
+            return None
         seen = max(trail.patches, default=self.first) if positions.step > 0 else trail.origin
         for position, estimate in self._estimates(track, positions):
             if patch := Patch.of(estimate):
@@ -185,7 +198,11 @@ class Search:
                 max(others, key=lambda at: trail.patches[at].area * abs(at - trail.origin) ** 0.5), propose=False
             )
         lasts = len(trail.patches) >= min(3, len(self.frames))
-        return lasts and better_half(trail.beliefs(self.keyframes)) >= self.rules.belief
+        doubtful = bool(self.trails) and trail.category == "object"
+        if doubtful and any(trail.clings_to(other) > self.rules.clinging for other in self.trails):
+            return False
+        least = self.rules.lone if doubtful else self.rules.belief
+        return lasts and better_half(trail.beliefs(self.keyframes)) >= least
 
     def _admit(self, trail: Trail) -> bool:
         """Returns whether it is a new object, and not more of a known one."""
@@ -217,8 +234,7 @@ class Search:
         saliences = {trail: trail.salience(self.keyframes) for trail in self.trails if trail.patches}
         kept: dict[Trail, float] = {}
         for trail in sorted(saliences, key=lambda trail: -saliences[trail]):
-            coverages = trail.coverages(self.keyframes)
-            things = [mean_under(one**2, np.maximum(key.objectness, key.wanted)) for key, one in coverages.items()]
+            things = trail.things(self.keyframes)
             # An object that has an id keeps it against all but a much more salient one.
             salience = saliences[trail] / (self.rules.equal if trail.identity else 1)
             wanted = self._has_room(set(trail.patches), salience, kept) and max(things, default=1) >= self.rules.faded

@@ -1,6 +1,6 @@
 """What is known of one object over the frames in hand. Frames go by position, which counts the distinct ones."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 import cv2
@@ -43,6 +43,13 @@ class Patch:
         whole[self.where] = self.levels / np.float32(255)
         return whole
 
+    def adjoins(self, other: "Patch") -> bool:
+        """Whether it touches `other` from outside."""
+        rim = max(2, round(other.area**0.5 / 10))
+        levels = cv2.dilate(np.pad(self.levels, rim), np.ones((2 * rim + 1,) * 2, np.uint8))
+        grown = replace(self, left=self.left - rim, top=self.top - rim, levels=levels)
+        return grown.shared(other) > 0 and 2 * self.shared(other) < self.area
+
     def shared(self, other: "Patch") -> int:
         """How many pixels both hold."""
         down, right = other.top - self.top, other.left - self.left
@@ -80,6 +87,17 @@ class Trail:
     def beliefs(self, keyframes: dict[int, Keyframe]) -> list[float]:
         return [mean_under(coverage**2, key.wanted) for key, coverage in self.coverages(keyframes).items()]
 
+    def clings_to(self, other: "Trail") -> float:
+        """The share of its frames on which it lies against a larger `other`, as a tail or a shadow does."""
+        pairs = ((patch, other.patches.get(at)) for at, patch in self.patches.items())
+        return float(np.mean([bool(host and host.area > patch.area and patch.adjoins(host)) for patch, host in pairs]))
+
+    def things(self, keyframes: dict[int, Keyframe]) -> list[float]:
+        """The judge's beliefs that it is any object at all."""
+        return [
+            mean_under(one**2, np.maximum(key.objectness, key.wanted)) for key, one in self.coverages(keyframes).items()
+        ]
+
 
 def better_half(values: list[float]) -> float:
     """The mean of the higher half, and of two at least: an object may rest, but one frame is no evidence."""
@@ -95,10 +113,10 @@ def reconcile(old: Trail, new: Trail, keyframes: dict[int, Keyframe], belief: fl
     if not inside:
         return False
     apart = {at: key for at, key in keyframes.items() if at in shared and shared[at] < 0.2 * areas[at][0]}
-    two = known_apart or any(min(pair) >= belief for pair in zip(old.beliefs(apart), new.beliefs(apart), strict=True))
+    two = known_apart or any(min(pair) >= belief for pair in zip(old.things(apart), new.things(apart), strict=True))
 
-    def nearer(at: int) -> Trail:
-        return min(old, new, key=lambda trail: abs(trail.origin - at))
+    def surer(at: int) -> Trail:
+        return max(old, new, key=lambda trail: trail.seed.confidence**2 / (abs(trail.origin - at) + len(shared)))
 
     if two or len(inside) < min(len(shared) / 2, 2 if same else len(shared)):
         # A run that does not end with the two parting is one track that has jumped onto the other's object.
@@ -112,7 +130,7 @@ def reconcile(old: Trail, new: Trail, keyframes: dict[int, Keyframe], belief: fl
         return False
     whole = max(old, new, key=lambda trail: sum(trail.patches[at].area for at in inside))
     for at, patch in new.patches.items():
-        if at not in shared or (whole if at in inside - same else nearer(at)) is new:
+        if at not in shared or (whole if at in inside - same else surer(at)) is new:
             old.patches[at] = patch
     if new.track and (not old.track or old.patches.get(max(new.patches)) is new.patches[max(new.patches)]):
         old.track, old.origin = new.track, new.origin

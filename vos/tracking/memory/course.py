@@ -30,6 +30,7 @@ class Steering:
     longest_touch: int
     leaving: float
     history: int
+    stride: float
 
 
 class Course:
@@ -46,6 +47,12 @@ class Course:
         if self.state is State.GONE or (self.state is State.OCCLUDED and self.waited >= self.steering.nearby):
             return None
         return Window.around(self.size, hull(self.box, self._ahead(gap)), margin)
+
+    @property
+    def longest_leap(self) -> float:
+        """In frames. A fast object that is left unseen for longer slips out of its window."""
+        side, speed = max(self.areas) ** 0.5, np.hypot(*self.moves.mean(axis=0))
+        return max(1.0, self.steering.stride * side / max(speed, 1e-6))
 
     def touches(self, area: int) -> bool:
         """Whether a mask of this area holds a look-alike too. One that grows by entering the picture does not."""

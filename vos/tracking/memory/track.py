@@ -32,6 +32,7 @@ class MemoryTracker(Tracker):
         interval: int | None,
         cpu_interval: int,
         agreement: float,
+        slack: float,
         mismatch: float,
         steering: Steering,
     ) -> None:
@@ -42,7 +43,7 @@ class MemoryTracker(Tracker):
         self.sam_name, self.size, self.smallest, self.zoom = sam, size, smallest, zoom
         self.margin, self.wider, self.steering = margin, wider, steering
         self.memories, self.trusted, self.found_again = memories, trusted, found_again
-        self.interval, self.cpu_interval, self.carrier = interval, cpu_interval, Carrier(agreement, mismatch)
+        self.interval, self.cpu_interval, self.carrier = interval, cpu_interval, Carrier(agreement, slack, mismatch)
 
     def load(self, hardware: Hardware) -> None:
         self.look_ahead = self.interval or (1 if hardware.device.type == "cuda" else self.cpu_interval)
@@ -84,7 +85,8 @@ class MemoryTrack(Track):
     def _reach(self, ahead: int) -> int:
         if self.last is None or self.course.state is State.TOUCHING:  # there is no clean mask to carry
             return 1
-        return ahead if self.carries or 2 * ahead <= self.tracker.look_ahead + 1 else max(1, ahead // 2)
+        whole = self.carries or 2 * ahead <= self.tracker.look_ahead + 1
+        return int(min(ahead if whole else max(1, ahead // 2), self.course.longest_leap))
 
     def _leap(self, frames: list[np.ndarray]) -> list[Estimate]:
         """Observe the last frame, and fill in the others. A leap that lands badly is shortened."""

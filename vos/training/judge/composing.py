@@ -70,6 +70,8 @@ class Composer:
             cast += self._extras(size_of(image))
         if random.random() < chances.pole:
             cast.append(layers.pole(empty, random))
+        if chances.boulder and random.random() < chances.boulder:
+            cast.append(layers.boulder(empty, random))
         weather = Weather(size_of(image), random) if random.random() < chances.weather else None
         sensor, void = Sensor.draw(chances, random), np.where(labels == VOID, labels, 0)
         dreams = []
@@ -78,7 +80,7 @@ class Composer:
             share = random.choice([0, 1, chances.moving], p=[0.2 * (1 - chances.moving), 0.2 * chances.moving, 0.8])
             shares = [share * chances.own] * own + [share] * (len(cast) - own)
             courses = [
-                Course(one, scenery.drift_at(one), one.is_object and random.random() < moves, random)
+                Course(one, scenery.drift_at(one), one.is_object and random.random() < moves, chances.gesture, random)
                 for one, moves in zip(cast, shares, strict=True)
             ]
             length = round(log_uniform(random, 4, 100)) if random.random() < 0.97 else 1
@@ -102,7 +104,7 @@ class Composer:
         clip = Clip(
             lambda time: pictures[labelled + time].copy(),
             labels,
-            [Course(one, np.zeros(2), True, random) for one in extras],
+            [Course(one, np.zeros(2), True, self.chances.gesture, random) for one in extras],
             Sensor.draw(self.chances, random),
             np.zeros(2),
         )
@@ -126,7 +128,9 @@ class Composer:
         random = self.random
         crowd = random.random() < 0.25
         side = max(size) * (
-            log_uniform(random, 0.02, 0.13) if crowd else log_uniform(random, 0.007, self.chances.largest)
+            log_uniform(random, 0.02, 0.13)
+            if crowd
+            else log_uniform(random, self.chances.smallest, self.chances.largest)
         )
         extras = []
         for _ in range(random.integers(4, 14) if crowd else random.choice([1, 1, 2, 3])):

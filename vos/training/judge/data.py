@@ -17,9 +17,9 @@ from vos.errors import require, require_count
 from vos.files import atomic
 from vos.hardware import Hardware, keep_freed_memory
 from vos.objectness.judge import features_of, quantised
-from vos.pixels.cues import BACKGROUND_FRAMES, Background, cues
+from vos.pixels.cues import Background, cues
 from vos.pixels.flow import InverseSearchFlow
-from vos.pixels.geometry import resize, spread
+from vos.pixels.geometry import resize
 from vos.progress import progress
 from vos.sam.model import load_sam, require_side
 from vos.training.data import Key, Keys
@@ -29,7 +29,7 @@ from vos.video.masks import VOID
 
 SHARD = 20  # pictures in one cache entry
 DONORS = 12  # examples whose objects a shard pastes
-DREAM, VIEW, WATCH = range(3)
+DREAM, VIEW, WATCH, DECOY = range(4)
 Sample = dict[str, Any]
 
 
@@ -64,22 +64,18 @@ class Recipe:
     motions: int
     views: int
     watches: int
+    decoys: int
     validation: int
     photo_epochs: int
     chances: dict[str, float]
     watching: dict[str, float]
+    decoying: dict[str, float]
 
     def __post_init__(self) -> None:
         require_side("loader.size", self.size)
-        for key, least in (
-            ("batch_size", 1),
-            ("motions", 1),
-            ("validation", 1),
-            ("dreams", 0),
-            ("views", 0),
-            ("watches", 0),
-        ):
-            require_count(f"loader.{key}", getattr(self, key), least)
+        for least, keys in enumerate(("dreams views watches decoys", "batch_size motions validation")):
+            for key in keys.split():
+                require_count(f"loader.{key}", getattr(self, key), least)
 
 
 class JudgeData(pl.LightningDataModule):
@@ -126,7 +122,12 @@ class JudgeData(pl.LightningDataModule):
         return [one for one in examples if isinstance(one, FrameExample) == real] or ([] if real else examples)
 
     def _shards(self, validation: bool) -> list[Shard]:
-        counts = {DREAM: self.recipe.dreams, VIEW: self.recipe.views, WATCH: self.recipe.watches}
+        counts = {
+            DREAM: self.recipe.dreams,
+            VIEW: self.recipe.views,
+            WATCH: self.recipe.watches,
+            DECOY: self.recipe.decoys,
+        }
         if not self._examples(validation, True):
             counts[DREAM] += counts.pop(VIEW)
         if validation:
@@ -138,7 +139,7 @@ class JudgeData(pl.LightningDataModule):
         ]
 
     def _chances(self, shard: Shard) -> dict[str, float]:
-        return self.recipe.chances | (self.recipe.watching if shard.kind == WATCH else {})
+        return self.recipe.chances | {WATCH: self.recipe.watching, DECOY: self.recipe.decoying}.get(shard.kind, {})
 
     def _file(self, shard: Shard) -> Path:
         key = (
@@ -181,8 +182,7 @@ class JudgeData(pl.LightningDataModule):
     def _motion_and_targets(self, frames: Frames, real: bool) -> Sample:
         """`targets` and their `weights` are [2, h, w], from 0 to 255."""
         grid, truth = (self.recipe.size // 4,) * 2, frames.clip.truth()
-        background = Background.of([frames[index] for index in spread(len(frames), BACKGROUND_FRAMES)])
-        maps, _ = cues(frames, frames.labelled, background, InverseSearchFlow(), grid)
+        maps, _ = cues(frames, frames.labelled, Background.over(frames), InverseSearchFlow(), grid)
         objects, known = np.isin(truth, (STILL, MOVING)), truth != VOID
         # A video's masks leave its still objects out, so they say nothing about the rest of the frame.
         planes = objects, truth == MOVING, objects if real else known, known

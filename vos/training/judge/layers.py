@@ -84,6 +84,19 @@ def pole(image: np.ndarray, random: Generator) -> Layer:
     return Layer(np.dstack([image[-tall:, :wide], mound]), (int(random.integers(width - wide)), height - tall), False)
 
 
+def boulder(image: np.ndarray, random: Generator) -> Layer:
+    """Near scenery that stands out: a lump on the picture's lower edge, with the texture of some other place in it."""
+    height, width = size_of(image)
+    tall, wide = (max(2, int(side * random.uniform(0.15, 0.45))) for side in (height, width))
+    top, left = random.integers(height - tall), random.integers(width - wide)
+    texture = image[top : top + tall, left : left + wide] * random.uniform(0.5, 1.2) * random.uniform(0.8, 1.1, 3)
+    texture += random.uniform(0, 25) * smooth_noise(random, (tall, wide), int(random.integers(6, 40)))[..., None]
+    across, up = np.meshgrid(np.linspace(-1, 1, wide), np.linspace(1, 0, tall))
+    inside = np.hypot(across, up) + random.uniform(0, 0.1) * smooth_noise(random, (tall, wide), 4) < 0.93
+    pixels = np.dstack([texture.clip(0, 255), 255 * inside]).astype(np.uint8)
+    return Layer(pixels, (int(random.integers(width - wide)), height - tall), False)
+
+
 def write_text(frame: np.ndarray, style: int, time: int) -> None:
     """Burn in a running clock or subtitles, and perhaps a logo. `style` seeds all that does not change with time."""
     random, (height, width) = np.random.default_rng(style), size_of(frame)

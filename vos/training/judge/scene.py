@@ -37,6 +37,9 @@ class Chances:
     small: float
     haze: float
     own: float
+    gesture: float
+    boulder: float
+    smallest: float
     largest: float
     unrest: float
 
@@ -89,7 +92,7 @@ class Sensor:
 class Course:
     """How one layer moves: along a line, with a sway, and with limbs that swing."""
 
-    def __init__(self, layer: Layer, drift: np.ndarray, moving: bool, random: Generator) -> None:
+    def __init__(self, layer: Layer, drift: np.ndarray, moving: bool, gesture: float, random: Generator) -> None:
         size = size_of(layer.pixels)
         self.layer, self.moving, self.velocity, self.growth = layer, moving, drift, 0.0
         self.sway, self.limbs, self.rhythm = np.zeros(2), None, random.uniform(0.15, 0.9)
@@ -97,7 +100,7 @@ class Course:
             return
         heading = random.standard_normal(2) * [1, 0.6]
         heading *= log_uniform(random, 0.25, min(14, 3 + max(size) / 2)) / np.hypot(*heading)
-        on_the_spot = max(size) > 70 and random.random() < 0.3
+        on_the_spot = max(size) > 70 and random.random() < gesture
         if on_the_spot:
             self.sway = random.uniform(-2, 2, 2) * random.integers(2)
         else:
