@@ -17,7 +17,10 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    os.environ["VOS_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["VOS_CACHE"] = str(cache := tmp_path_factory.mktemp("cache"))
+    if "PYTEST_XDIST_WORKER" in os.environ:  # the workers compile each model once between them
+        (engines := tmp_path_factory.getbasetemp().parent / "engines").mkdir(exist_ok=True)
+        (cache / "engines").symlink_to(engines)
 
 
 @pytest.fixture(scope="session")

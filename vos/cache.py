@@ -11,11 +11,14 @@ from filelock import FileLock
 from vos.files import content_digest, digest, write_text
 
 
-def cached(kind: str, key: object, suffix: str, write: Callable[[Path], None]) -> Path:
-    """The entry for `key`, which `write` makes if it is missing or damaged. A second job waits for the first's."""
+def cached(kind: str, key: object, suffix: str, write: Callable[[Path], None], code: str | None = None) -> Path:
+    """The entry for `key`, which `write` makes if it is missing or damaged. A second job waits for the first's.
+
+    `code` is a fingerprint of the source that shapes it; by default, of the whole package.
+    """
     folder = Path(os.environ.get("VOS_CACHE") or platformdirs.user_cache_dir("vos")) / kind
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"{digest(code_digest(), key)}{suffix}"
+    path = folder / f"{digest(code or code_digest(), key)}{suffix}"
     seal = path.with_suffix(".digest")
     with FileLock(path.with_suffix(".lock")):
         if not (path.exists() and seal.exists() and seal.read_bytes() == content_digest([path]).encode()):

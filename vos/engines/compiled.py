@@ -19,16 +19,16 @@ import onnxruntime
 
 
 class Compiled:
-    """`source` names the network and its weights. Its passes share one cache entry."""
+    """`source` names the network and its weights, and `code` is its fingerprint. Its passes share one cache entry."""
 
-    def __init__(self, build: Callable[[], Passes], source: list[str]) -> None:
+    def __init__(self, build: Callable[[], Passes], source: list[str], code: str) -> None:
         def write(path: Path) -> None:
             from vos.engines.export import export
 
             export(build(), path)
 
-        key = source, metadata.version("onnxruntime")
-        self._archive, self._session = ZipFile(cached("engines", key, ".zip", write)), cache(self._load)
+        key = source, [metadata.version(name) for name in ("onnxruntime", "transformers")]
+        self._archive, self._session = ZipFile(cached("engines", key, ".zip", write, code)), cache(self._load)
 
     def __call__(self, name: str, *inputs: Tensor) -> list[Tensor]:
         feed = {f"input{number}": tensor.contiguous().numpy() for number, tensor in enumerate(inputs)}
