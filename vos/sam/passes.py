@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -148,7 +149,7 @@ class SamPasses(Passes):
         return torch.cat([angles.sin(), angles.cos()], dim=-1).to(self.dtype)
 
 
-def _enlarge(layer: nn.ConvTranspose2d, maps: Tensor) -> Tensor:
+def _enlarge(layer: Any, maps: Tensor) -> Tensor:
     """A 2x2, stride-2 transposed convolution of [B, H, W, C], as the matrix product that it is."""
     batch, height, width, _ = maps.shape
     blocks = (maps @ layer.weight.permute(0, 2, 3, 1).flatten(1)).reshape(batch * height, width, 2, -1).transpose(1, 2)

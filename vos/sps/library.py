@@ -2,6 +2,7 @@
 
 import pickle
 from pathlib import Path
+from typing import Any
 
 from vos.cache import cached
 from vos.datasets.voc import labelled_photos
@@ -81,8 +82,8 @@ class Library:
             return self.builder.build(category, photos).bank
         readable = [photo for photo in photos if photo.is_file()]
         builder = self.builder
-        models = filter(None, (builder.features, builder.classifier, getattr(builder.salient, "detector", None)))
-        revisions = [revision_of(model.name) for model in models]
+        models: list[Any] = [builder.features, builder.classifier, getattr(builder.salient, "detector", None)]
+        revisions = [revision_of(model.name) for model in models if model]
         key = self.settings, revisions, category, content_digest(readable), builder.hardware
         return Bank.open(
             cached("banks", key, ".npz", lambda path: self.builder.build(category, photos).bank.save(path))

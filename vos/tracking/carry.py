@@ -77,8 +77,8 @@ class Carrier:
 
     def _overlap(self, early: np.ndarray, late: np.ndarray) -> float:
         """Their IoU, forgiving a rim of `slack` pixels, which is much of a small object."""
-        shared, either = np.count_nonzero(early & late), np.count_nonzero(early | late)
-        return float(shared / max(either - self.slack * 4 * shared**0.5, shared, 1))
+        shared, either = int(np.count_nonzero(early & late)), int(np.count_nonzero(early | late))
+        return shared / max(either - self.slack * 4 * shared**0.5, shared, 1)
 
 
 def _carried(source: Still, frame: np.ndarray, window: Window, shift: np.ndarray) -> list[np.ndarray]:

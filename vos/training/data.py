@@ -34,7 +34,7 @@ class Keys(Sampler[Key]):
     def of(cls, trainer: pl.Trainer, count: int, seed: int | None, batch_size: int) -> "Keys":
         """With a `seed`, for training. Lightning resumes its count of batches, but starts the loader afresh."""
         keys = cls(count, trainer.global_rank, trainer.world_size, seed, trainer.current_epoch)
-        batches = trainer.fit_loop.epoch_loop.batch_progress
+        batches: Any = trainer.fit_loop.epoch_loop.batch_progress
         if seed is not None and not batches.is_last_batch:
             keys.done[trainer.current_epoch] = batches.current.processed * batch_size
         return keys
