@@ -34,7 +34,11 @@ def _results(bench: Bench, clip: Path, seed: Path) -> Iterator[tuple[str, np.nda
         bench.infer(job | {"export.cutout.videos": []} | settings)
         if not settings:
             soft = np.interp(_pictures(bench.work / "run/mattes" / clip.stem), SOFT_LEVELS, [0, 1])
-            yield "The tracker's soft maps", np.array(list(VideoFile(clip).forwards()), np.float32), soft
+            yield (
+                "The tracker's soft maps",
+                np.array(list(VideoFile(clip).read(range(len(soft)), full=True)), np.float32),
+                soft,
+            )
         cut = _pictures(bench.work / "run/cutouts" / clip.stem)
         yield name, cut[..., :3], cut[..., 3] / 255
 
