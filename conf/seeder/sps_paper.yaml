@@ -1,4 +1,4 @@
-# SPS as published, which seeds every frame. experiment=sps uses it.
+# The paper's SPS, which seeds every frame; docs/papers.md lists our departures. experiment=sps uses it.
 defaults:
   - flow: dis
   - _self_
