@@ -14,7 +14,6 @@ ALL = {"seeder.objects": "all"}
 BY_OBJECT = ALL | {"data.task": "unsupervised"}
 SWITCHES = {
     "the detector": {"seeder.detector": None},
-    "the map's own proposals": {"seeder.proposals.leftover": 1},
     "joining parts": {"seeder.proposals.together": 0},
     "wholes of which a part moves": {"seeder.proposals.thing": 2},
     "dropping reflections": {"seeder.proposals.mirrored": 1},
@@ -54,7 +53,7 @@ def rules(bench: Bench) -> Rows:
         typed = " ".join(f"{key}={'null' if value is None else value}" for key, value in switch.items())
         sets = default_sets(bench).items()
         scores = {label: bench.infer(settings | switch | {"stride": 3})["J"] for label, settings in sets}
-        rows.append({"J": f"Without {name}: `{typed}`" if name else "The default", **scores})
+        rows.append({"Setting": f"Without {name}: `{typed}`" if name else "The default", **scores})
     return rows
 
 
