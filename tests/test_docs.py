@@ -6,6 +6,7 @@ import nbclient
 import nbformat
 import pytest
 
+import vos
 from tests.clips import ROOT, masks_in, red_square, save_frames
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,7 +29,9 @@ def test_a_seeder_is_one_module_and_one_yaml_file(cli, tmp_path, monkeypatch):
     assert (masks_in(tmp_path / "out/masks/clip")[0] == masks[0]).all()
 
 
-def test_the_python_examples_print_masks_and_no_library_warnings(monkeypatch, capfd):
+def test_the_python_examples_print_masks_and_no_library_warnings(monkeypatch, capfd, bunny):
+    next(vos.segment(bunny[:1], preset="fast"))  # after a command in this process, compiling the models is announced
+    capfd.readouterr()
     monkeypatch.chdir(ROOT)
     exec("\n".join(blocks("api.md", "python")), {})
     printed = capfd.readouterr()
