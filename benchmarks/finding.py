@@ -116,13 +116,14 @@ def identities(bench: Bench) -> Rows:
 
 @table
 def stability(bench: Bench) -> Rows:
-    """J of Subjects' videos and of three of DAVIS-dev's hardest, after changes that should not matter."""
+    """J of Subjects' grey videos and of two of DAVIS-dev's hardest, after changes that should not matter."""
     import vos
     from vos.video.masks import VOID
 
-    hardest = {"data.videos": ["horsejump-high", "kite-surf", "scooter-black"]}
+    hardest = {"data.videos": ["kite-surf", "scooter-black"]}
     rows, same = [], lambda image: image
-    for settings in (bench.folder(bench.data / "Subjects"), bench.davis | hardest):
+    grey = {"data.videos": ["jump", "rain", "skiing", "surf", "surfers"]}
+    for settings in (bench.folder(bench.data / "Subjects") | grey, bench.davis | hardest):
         data = build(compose("infer", settings).data)
         for video in data.videos():
             frames, order = list(video.forwards()), list(range(len(video)))

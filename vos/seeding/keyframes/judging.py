@@ -42,8 +42,7 @@ class Judging:
         encoding, hardware = self.trunk.encode(resize(frames[position], (self.size, self.size))), self.trunk.hardware
         motion, velocity = cues(frames, position, background, self.flow, (self.size // 4,) * 2)
         inputs = quantised(torch.from_numpy(motion).to(hardware.device)).permute(1, 2, 0)[None]
-        with hardware.autocast():
-            return encoding, self.judge(features_of(encoding), inputs)[0].sigmoid().cpu().numpy(), velocity
+        return encoding, self.judge(features_of(encoding), inputs)[0].sigmoid().cpu().numpy(), velocity
 
     def _look_closer(self, frames: Sequence[np.ndarray], position: int, maps: np.ndarray) -> None:
         """An object of a dozen pixels fills one cell, and leaves only a faint peak. Judge that part again, enlarged."""
