@@ -47,10 +47,10 @@ def _train(bench: Bench, run: str, label: str, settings: dict[str, Any]) -> dict
 
 @table
 def pretraining(bench: Bench) -> Rows:
-    pascal = {"experiment": "pascal_small", "data.root": bench.data / "VOCdevkit"}
-    rows = [_train(bench, "pascal", "`experiment=pascal_small`, on VOC2007 val", pascal)]
-    davis = {"experiment": "davis_small", "data.root": bench.data / "DAVIS", "checkpoint": best(bench, "pascal")}
-    return [*rows, _train(bench, "davis", "Then `experiment=davis_small`, on the last tenth of `bear`", davis)]
+    pascal = {"experiment": "pascal_sam", "data.root": bench.data / "VOCdevkit"}
+    rows = [_train(bench, "pascal", "`experiment=pascal_sam`, on VOC2007 val", pascal)]
+    davis = {"experiment": "davis_sam", "data.root": bench.training_sets / "DAVIS", "checkpoint": best(bench, "pascal")}
+    return [*rows, _train(bench, "davis", "Then `experiment=davis_sam`, on two held-out training videos", davis)]
 
 
 @table

@@ -23,11 +23,18 @@ class Architecture:
     """A frozen trunk with a small per-pixel head, instead of the paper's network in which all weights learn."""
     recipe: str | None = None
     """How to build the backbone's layers without its pretrained files."""
+    pixel_head: bool = False
+    """That small head on a trunk that learns too. It reads the finer maps, which a trunk that cannot dilate needs."""
+
+    @property
+    def per_pixel(self) -> bool:
+        return self.frozen or self.pixel_head
 
     @classmethod
     def of(cls, model: dict[str, Any]) -> "Architecture":
         """From the `model` config group."""
-        return cls(model["kind"], model.get("name") or model.get("weights"), model.get("frozen", False))
+        name = model.get("name") or model.get("weights")
+        return cls(model["kind"], name, model.get("frozen", False), pixel_head=model.get("pixel_head", False))
 
     def __post_init__(self) -> None:
         require(self.kind in BACKBONES, f"model.kind={self.kind} is not known: choose from {', '.join(BACKBONES)}.")
@@ -73,11 +80,12 @@ def pixel_features(maps: list[Tensor], grid: tuple[int, int]) -> Tensor:
 class ObjectnessNetwork(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        self.backbone = BACKBONES[architecture.kind](architecture.name, not architecture.frozen, architecture.recipe)
+        dilated = not architecture.per_pixel
+        self.backbone = BACKBONES[architecture.kind](architecture.name, dilated, architecture.recipe)
         self.architecture = replace(architecture, recipe=self.backbone.recipe)
         self.backbone.requires_grad_(not architecture.frozen)
         channels = self.backbone.channels
-        self.head = PixelHead(sum(channels)) if architecture.frozen else LargeFieldOfView(channels[-1])
+        self.head = PixelHead(sum(channels)) if architecture.per_pixel else LargeFieldOfView(channels[-1])
         self.train(False)
 
     def train(self, mode: bool = True) -> "ObjectnessNetwork":
@@ -88,7 +96,7 @@ class ObjectnessNetwork(nn.Module):
         """RGB [B, 3, H, W] in 0..1 to background and object logits [B, 2, H/8, W/8]."""
         grid = -(-images.shape[2] // STRIDE), -(-images.shape[3] // STRIDE)
         maps = self.backbone(images)
-        if self.architecture.frozen:
+        if self.architecture.per_pixel:
             return self.head(pixel_features(maps, grid)).permute(0, 3, 1, 2)
         features = maps[-1]
         return self.head(features if features.shape[2:] == grid else F.interpolate(features, grid, mode="bilinear"))

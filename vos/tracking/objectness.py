@@ -65,7 +65,7 @@ class ObjectnessTracker(Tracker):
         wanted = self.architecture
         shares_encoder = wanted.frozen and (wanted.kind, wanted.name) == ("sam", self.sam_name)
         network = load_network(self.checkpoint) if self.checkpoint else None
-        self.pretrained_head = network.head if network and wanted.frozen else None
+        self.pretrained_head = network.head if network and wanted.per_pixel else None
         self.sam = load_sam(self.sam_name, hardware) if self.sharpen or shares_encoder else None
         self.backbone = None
         if not shares_encoder:
