@@ -20,14 +20,13 @@ from vos.objectness.network import Architecture, ObjectnessNetwork
 from vos.tracking.crf import DenseCrf
 from vos.training.data import Examples
 
-SMALL_SCHEDULE = {
-    "data.videos": ["blackswan", "car-shadow", "dog"],
-    "stride": 10,
-    "tracker.size": 192,
-    "tracker.first_frame_steps": 40,
-    "tracker.first_frame_rate": 1e-5,
+CPU_SCHEDULE = {
+    "tracker.size": 320,
+    "tracker.first_frame_steps": 20,
+    "tracker.first_frame_rate": 2e-5,
     "tracker.online_steps": 5,
-    "views": 4,
+    "tracker.adapt_every": 10,
+    "views": 2,
 }
 
 
@@ -53,33 +52,25 @@ def pretraining(bench: Bench) -> Rows:
     return [*rows, _train(bench, "davis", "Then `experiment=davis_sam`, on two held-out training videos", davis)]
 
 
+def _scheduled(bench: Bench) -> dict[str, Any]:
+    return bench.davis | CPU_SCHEDULE | {"checkpoint": best(bench, "davis")}
+
+
+@table
+def ladder(bench: Bench) -> Rows:
+    settings = {"seeder": "motion", "tracker": "onavos", "stride": 10, "tracker.adapt_every": 2}
+    steps = {f"`ablation={step}`": {"ablation": step} for step in ("pretrained", "one_shot", "online", "crf", "tta")}
+    return compare(bench, _scheduled(bench) | settings, steps)
+
+
 @table
 def onavos(bench: Bench) -> Rows:
-    common = bench.davis | SMALL_SCHEDULE | {"checkpoint": best(bench, "davis")}
-    ablation = bench.sweep(
-        common | {"seeder": "motion", "tracker": "onavos"}, "ablation=pretrained,one_shot,online,crf,tta"
-    )
-    rows = [
-        {"Setting": f"`ablation={row['ablation']}`", **{k: float(v) for k, v in scores(row).items()}}
-        for row in ablation
-    ]
-    chain = bench.infer(common | {"experiment": "sps_onavos", "seeder.exemplars": bench.banks})
-    each = ", ".join(f"{name} {video['J']:.1f}" for name, video in chain["videos"].items())
-    return [*rows, {"Setting": f"`experiment=sps_onavos` (J: {each})", **scores(chain)}]
-
-
-@table
-def pretrained_objectness(bench: Bench) -> Rows:
-    head = {"experiment": "pascal", "data.root": bench.data / "VOCdevkit", "model": "sam", "model.frozen": True}
-    quick = {"trainer.max_epochs": 1, "trainer.limit_val_batches": 20}
-    _train(bench, "head", "", head | quick | {"optimiser.head_rate": 1e-3, "loader.size": 256, "loader.crop": 256})
-    variants = {
-        "SAM's encoder, new head (default)": {},
-        "SAM's encoder, head trained for one epoch on PASCAL": {"checkpoint": best(bench, "head")},
-        "ResNet-18 from ImageNet": {"model": "resnet18"},
-        "ResNet-18 from `pascal_small`": {"checkpoint": best(bench, "pascal")},
-    }
-    return compare(bench, {"tracker": "objectness", "seeder": "truth", "stride": 8}, variants)
+    rows = []
+    for experiment, settings in (("pseudo_gt", {}), ("sps_onavos", {"seeder.exemplars": bench.banks})):
+        result = bench.infer(_scheduled(bench) | settings | {"experiment": experiment})
+        each = {name: video["J"] for name, video in result["videos"].items()}
+        rows.append({"Experiment": f"`{experiment}`", **scores(result), **each})
+    return rows
 
 
 class AgainstBareLoop(pl.Callback):

@@ -17,11 +17,13 @@ from vos.seeding.keyframes.keyframe import Keyframe, Proposal
 from vos.tracking.base import Estimate, Track, Tracker
 from vos.tracking.discovery.discover import discover
 from vos.tracking.discovery.identities import Gallery
-from vos.tracking.discovery.trail import Patch, Trail, reconcile
+from vos.tracking.discovery.reconcile import reconcile
+from vos.tracking.discovery.trail import Patch, Trail
 from vos.video.arrays import ArrayVideo, live_videos
 from vos.video.base import Selection
 
 SIZE = 96, 128
+RULES = build(compose("infer", {}).seeder.rules)
 RED, GREEN, BLUE = np.eye(3, dtype=np.uint8) * 255
 
 
@@ -173,14 +175,14 @@ def test_patches_share_the_pixels_that_their_frames_do(left, width, other_left, 
 
 def test_a_part_is_merged_into_its_whole():
     part, whole = trail(0, {at: patch(at, 6) for at in range(9)}), trail(5, {at: patch(at) for at in range(12)})
-    assert reconcile(part, whole, {}, 0.5)
+    assert reconcile(part, whole, {}, RULES)
     assert [one.area for one in part.patches.values()] == [400] * 12
 
 
 def test_a_track_that_jumps_onto_another_object_ends_there_but_one_that_crosses_it_goes_on():
     for places, kept in (([80, 60, 40, 10, 10, 10], [0, 1, 2]), ([80, 60, 10, 10, 60, 80], [0, 1, 2, 3, 4, 5])):
         still, other = trail(5, {at: patch(10) for at in range(6)}), trail(0, enumerate(map(patch, places)))
-        assert not reconcile(still, other, {}, 0.5, known_apart=True)
+        assert not reconcile(still, other, {}, RULES, known_apart=True)
         assert sorted(other.patches) == kept and len(still.patches) == 6
 
 

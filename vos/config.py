@@ -175,11 +175,12 @@ def _route_checkpoint(config: DictConfig) -> None:
     from vos.objectness.judge_weights import is_judge
 
     takers = [part for part in ("seeder", "tracker") if "checkpoint" in config[part]]
-    if config.checkpoint and "seeder" in takers:
+    other = None
+    if "seeder" in takers:
         other = "tracker" if is_judge(config.checkpoint) else "seeder"
-        require(takers != [other], "This tracker takes no checkpoint: add tracker=onavos or tracker=objectness.")
-        if other in takers and config[other].checkpoint == config.checkpoint:
-            config[other].checkpoint = None
+    require(set(takers) - {other}, "This tracker takes no checkpoint: add tracker=onavos or tracker=objectness.")
+    if other in takers and config[other].checkpoint == config.checkpoint:
+        config[other].checkpoint = None
 
 
 def build_segmenter(config: DictConfig) -> "Segmenter":
@@ -187,7 +188,8 @@ def build_segmenter(config: DictConfig) -> "Segmenter":
     from vos.runs.segmenter import Segmenter
     from vos.tracking.refinement import refined
 
-    _route_checkpoint(config)
+    if config.checkpoint:
+        _route_checkpoint(config)
     seeder = build(config.seeder)
     tracker = refined(build(config.tracker), config.tta, config.crf)
     cache = SeedCache(results_digest(picked(config, "seeder", "seed"))) if config.cache and seeder.costly else None

@@ -23,6 +23,8 @@ detector: # null leaves only the proposals that the judge prompts
 
 proposals:
   _target_: vos.seeding.keyframes.proposals.Proposer
+  repeated: 0.5 # of a detection that surer ones cover, for it to be dropped
+  absorbed: 0.8 # of a surer one that it covers, for that to be its part
   support: 0.4 # the judge's mean belief under a detection, for it to count
   gesture: 0.08 # or the share of it that moves, if the judge takes it for an object
   thing: 0.7 # what that takes
@@ -65,16 +67,23 @@ rules:
   unchanged: 12 # grey levels; what stays so, and is not the object's on other keyframes, is scenery
   scenery: 3.0 # how much a seed loses for holding some
   alike: 0.5 # cosine of two keyframes' candidates, to count as one object before it is tracked
+  covered: 0.2 # of a cell, for a track to cover it
   explained: 0.3 # of a candidate that tracks cover, for it to be no new object
   lone: 0.55 # the judge's belief in an object that only one keyframe shows, or in a further one that has no class
   trial: 4 # frames after which a further object that the judge is not `sure` of is judged again
   clinging: 0.7 # of its frames: such an object that touches a larger one for more is its tail or shadow
   belief: 0.5 # the judge's, over the better half of a track's keyframes, to keep it
   faded: 0.1 # the same for being any object at all, below which an old track ends
+  inside: 0.7 # of the smaller of two tracks' masks: if they share so much, it is a part of the larger
+  same: 0.5 # of the larger: if they share that too, they are one mask
+  apart: 0.2 # of the smaller: if they share less, they are two objects there
   equal: 0.5 # of a rival's salience over the stretch, to be a subject beside it
   prominent: 0.05 # the salience that a still object needs
   patience: 24 # frames for which an occluded object is looked for
   returns: 0.9 # likeness to an object that has gone, to get its id
+  colour_bins: 8 # for each channel, in that likeness
+  filled: 0.4 # of a cell, for a track to hold it when its agreement with the judge is measured
+  unsure: 0.3 # the confidence of an empty frame while no object has been found
 
 confidence: # logistic weights, from `python -m benchmarks calibration`
   bias: -9.61

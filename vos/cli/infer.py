@@ -97,8 +97,6 @@ def _require_used(config: DictConfig) -> None:
     """Refuse settings that would do nothing. A sweep may hold them for some of its other jobs."""
     unresolved: Any = OmegaConf.to_container(config)
     used = set(re.findall(r"\$\{(\w+)", str([unresolved[key] for key in ("seeder", "tracker", "tta")])))
-    taken = not config.checkpoint or "checkpoint" in {*used, *config.tracker}
-    require(taken, "This tracker takes no checkpoint: add tracker=onavos or tracker=objectness.")
     if HydraConfig.initialized() and HydraConfig.get().mode == RunMode.RUN:
         for override in HydraConfig.get().overrides.task:
             key = re.split(r"[./=]", override)[0]

@@ -48,7 +48,7 @@ class NamedSeeder(KeyframeSeeder):
 
     def propose(self, video: Video, key: Keyframe, tracked: np.ndarray) -> None:
         """Every object is proposed, and what is wanted is then what matches."""
-        key.wanted = np.maximum(key.objectness, key.movement)
+        key.wanted = key.thing
         parts = self.parts(key, 0 * tracked, every_detection=True)
         key.wanted = np.zeros_like(key.wanted)
         if not parts:

@@ -65,6 +65,11 @@ class Keyframe:
     def grid(self) -> Size:
         return size_of(self.wanted)
 
+    @property
+    def thing(self) -> np.ndarray:
+        """The probability of being any object, moving or not."""
+        return np.maximum(self.objectness, self.movement)
+
     def salience(self, coverage: np.ndarray) -> float:
         """How much a mask is the subject: wanted, preferred and large."""
         return mean_under(coverage, self.wanted * self.preference) * float(coverage.mean()) ** 0.5

@@ -28,6 +28,8 @@ def union_of(parts: list[Proposal] | tuple[Proposal, ...], key: Keyframe) -> np.
 class Proposer:
     """`conf/seeder/keyframes.yaml` explains the settings."""
 
+    repeated: float
+    absorbed: float
     support: float
     gesture: float
     thing: float
@@ -42,7 +44,7 @@ class Proposer:
     def detected(self, key: Keyframe, sam: Sam, found: Detections) -> list[Proposal]:
         """A mask for each detection, without those that repeat a surer one or are a part of another."""
         parts: list[Proposal] = []
-        thing = np.maximum(key.objectness, key.movement)
+        thing = key.thing
         for readings, box, score, name in zip(
             readings_of(sam, key.encoding, *box_prompts(found.boxes)), *found, strict=True
         ):
@@ -51,8 +53,8 @@ class Proposer:
                 one.solidity * box_iou(box_of(one.mask), cells) * (1 + mean_under(one.mask, thing)) for one in readings
             ]
             part = replace(readings[np.argmax(fits)], category=str(name), detection=float(score))
-            if part.mask.any() and mean_under(part.mask, union_of(parts, key)) < 0.5:
-                parts = [one for one in parts if mean_under(one.mask, part.mask) < 0.8] + [part]
+            if part.mask.any() and mean_under(part.mask, union_of(parts, key)) < self.repeated:
+                parts = [one for one in parts if mean_under(one.mask, part.mask) < self.absorbed] + [part]
         return parts
 
     def supported(self, key: Keyframe, parts: list[Proposal]) -> list[Proposal]:

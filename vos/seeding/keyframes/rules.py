@@ -28,17 +28,34 @@ class Rules:
     unchanged: float
     scenery: float
     alike: float
+    covered: float
     explained: float
     lone: float
     trial: int
     clinging: float
     belief: float
     faded: float
+    inside: float
+    same: float
+    apart: float
     equal: float
     prominent: float
     patience: int
     returns: float
+    colour_bins: int
+    filled: float
+    unsure: float
 
     def __post_init__(self) -> None:
-        for key in ("stretch", "live_stretch", "spacing", "routine", "blobs", "patience", "held", "live_held"):
+        for key in (
+            "stretch",
+            "live_stretch",
+            "spacing",
+            "routine",
+            "blobs",
+            "patience",
+            "held",
+            "live_held",
+            "colour_bins",
+        ):
             require_count(f"seeder.rules.{key}", getattr(self, key))

@@ -9,12 +9,12 @@ from vos.seeding.keyframes.keyframe import Keyframe
 from vos.tracking.discovery.trail import Patch, Trail, better_half
 
 
-def appraise(trails: list[Trail], keyframes: dict[int, Keyframe]) -> None:
-    """Raise each trail's `belief` and `agreement` to what these keyframes show."""
+def appraise(trails: list[Trail], keyframes: dict[int, Keyframe], filled: float) -> None:
+    """Raise each trail's `belief` and `agreement` to what these keyframes show. It holds the cells `filled` so far."""
     coverages = {trail: trail.coverages(keyframes) for trail in trails}
     agreements = {}
     for key in keyframes.values():
-        tracked = np.max([0 * key.wanted, *(one[key] for one in coverages.values() if key in one)], axis=0) > 0.4
+        tracked = np.max([0 * key.wanted, *(one[key] for one in coverages.values() if key in one)], axis=0) > filled
         marked = key.wanted > 0.5
         # An IoU that forgives the one cell by which the judge's coarse map may be off.
         hits = ((tracked & grow(marked, 1)).sum() + (marked & grow(tracked, 1)).sum()) / 2

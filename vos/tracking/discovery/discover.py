@@ -19,8 +19,6 @@ from vos.tracking.discovery.trail import Trail
 from vos.video.arrays import LiveVideo
 from vos.video.base import Video
 
-UNSURE = 0.3  # the confidence of an empty frame while no object has been found
-
 
 def discover(
     video: Video, seeder: KeyframeSeeder, tracker: Tracker, random_seed: int, on_seed: Callable[[Seed], None]
@@ -35,8 +33,9 @@ def discover(
             waiting = []
     if waiting and first.skipped_still_objects:
         first = _Discovery(video, seeder, tracker, random_seed, on_seed)
-        waiting = first.run(still=True)  # type: ignore[assignment]
-    yield from waiting
+        yield from first.run(still=True)
+    else:
+        yield from waiting
     if not first.gallery.known:
         on_seed(Seed(0, np.zeros((0, 0), np.uint8), 0.0, seeder.reason(video, None)))
 
@@ -52,7 +51,7 @@ class _Discovery:
         self.trails: list[Trail] = []
         self.passed_over: dict[int, list[PassedOver]] = {}
         self.cuts: set[int] = set()
-        self.trust, self.skipped_still_objects = UNSURE, False
+        self.trust, self.skipped_still_objects = seeder.rules.unsure, False
 
     def run(self, still: bool) -> Iterator[Prediction]:
         rules, live, first = self.seeder.rules, isinstance(self.video, LiveVideo), 0
@@ -80,7 +79,7 @@ class _Discovery:
         )
         kept = search.run(still)
         self.trails = kept + [one for one in self.trails if one.identity and one.track and not one.patches]
-        appraise(kept, search.keyframes)
+        appraise(kept, search.keyframes, self.seeder.rules.filled)
         for trail in sorted(kept, key=lambda trail: min(trail.patches, default=0)):
             if not trail.identity:
                 identity = self.gallery.identify(trail, self.trails)

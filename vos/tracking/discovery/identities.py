@@ -10,15 +10,14 @@ from vos.pixels.prediction import Identity
 from vos.tracking.discovery.trail import Trail
 from vos.video.masks import VOID
 
-BINS = 8, 8, 8
 LIMITS = [0, 256, 88, 168, 88, 168]  # of L, a and b; few things are more colourful
 
 
-def signature(frame: np.ndarray, mask: np.ndarray, embedding: np.ndarray) -> np.ndarray:
+def signature(frame: np.ndarray, mask: np.ndarray, embedding: np.ndarray, bins: int) -> np.ndarray:
     """A unit vector. The product of two is the mean of their embeddings' cosine and their colours' Bhattacharyya
     coefficient."""
     colours = cv2.cvtColor(frame[mask][None], cv2.COLOR_RGB2LAB).clip(LIMITS[::2], np.subtract(LIMITS[1::2], 1))
-    counts = cv2.calcHist([colours.astype(np.uint8)], [0, 1, 2], None, BINS, LIMITS).ravel()
+    counts = cv2.calcHist([colours.astype(np.uint8)], [0, 1, 2], None, [bins] * 3, LIMITS).ravel()
     return np.concatenate([embedding, np.sqrt(counts / counts.sum())]) / np.sqrt(2)
 
 

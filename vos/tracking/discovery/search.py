@@ -14,8 +14,9 @@ from vos.seeding.keyframes.keyframe import Candidate, Keyframe, Picks, mean_unde
 from vos.timing import stage
 from vos.tracking.base import Estimate, Track, Tracker
 from vos.tracking.discovery.identities import signature
+from vos.tracking.discovery.reconcile import reconcile
 from vos.tracking.discovery.scan import Scan
-from vos.tracking.discovery.trail import Patch, Trail, better_half, reconcile
+from vos.tracking.discovery.trail import Patch, Trail, better_half
 from vos.video.base import Video
 from vos.video.masks import MAX_OBJECTS
 
@@ -99,7 +100,8 @@ class Search:
     def _tracked(self, position: int) -> np.ndarray:
         key = self.keyframes[position]
         present = (trail for trail in self.trails + self.rejected if position in trail.patches)
-        return np.any([np.zeros(key.grid, bool), *(trail.coverage(position, key) > 0.2 for trail in present)], axis=0)
+        covered = (trail.coverage(position, key) > self.rules.covered for trail in present)
+        return np.any([np.zeros(key.grid, bool), *covered], axis=0)
 
     def _follow_candidates(self, fixed: list[int] | None = None) -> bool:
         """Start a trail for each object that none explains, while they are worth it. Returns whether one was kept."""
@@ -159,9 +161,8 @@ class Search:
         mask = resize_labels(seed.labels, key.frame.shape[:2]) > 0
         if not (patch := Patch.of(Estimate(mask.astype(np.float32), max(part.solidity for part in pick.parts)))):
             return None
-        trail = Trail(
-            seed.without_pixels(), origin, pick.category, signature(key.frame, mask, pick.embedding), {origin: patch}
-        )
+        looks = signature(key.frame, mask, pick.embedding, self.rules.colour_bins)
+        trail = Trail(seed.without_pixels(), origin, pick.category, looks, {origin: patch})
         behind, ahead = range(origin - 1, min(self.frames) - 1, -1), range(origin + 1, self.end)
         track: Track | None = self.tracker.start(key.frame, mask, self.random)
         if self.trails and self._belief_in({key: pick}) < self.rules.sure and len(ahead) >= self.rules.trial:
@@ -206,7 +207,7 @@ class Search:
 
     def _admit(self, trail: Trail) -> bool:
         """Returns whether it is a new object, and not more of a known one."""
-        if any(reconcile(old, trail, self.keyframes, self.rules.belief) for old in self.trails):
+        if any(reconcile(old, trail, self.keyframes, self.rules) for old in self.trails):
             return False
         self.trails.append(trail)
         return True
@@ -214,14 +215,14 @@ class Search:
     def _reconcile_old(self) -> None:
         for position, trail in enumerate(self.trails):
             for other in self.trails[:position]:
-                if trail.patches and reconcile(other, trail, {}, self.rules.belief, known_apart=True):
+                if trail.patches and reconcile(other, trail, {}, self.rules, known_apart=True):
                     break
 
     def _follow_still_object(self, fixed: list[int]) -> None:
         with stage("seed"):
             for position in fixed or sorted(self.keyframes)[len(self.keyframes) // 4 :: 2]:
                 key = self.keyframes[position]
-                key.wanted = np.maximum(key.objectness, key.movement)
+                key.wanted = key.thing
                 self.seeder.propose(self.video, key, np.zeros(key.grid, bool))
         for picks in self.seeder.choose(list(self.keyframes.values()))[:1]:
             key, pick = next(iter(picks.items()))

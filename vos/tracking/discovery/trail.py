@@ -1,7 +1,6 @@
 """What is known of one object over the frames in hand. Frames go by position, which counts the distinct ones."""
 
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 
 import cv2
 import numpy as np
@@ -102,36 +101,3 @@ class Trail:
 def better_half(values: list[float]) -> float:
     """The mean of the higher half, and of two at least: an object may rest, but one frame is no evidence."""
     return float(np.mean(sorted(values, reverse=True)[: max(2, (len(values) + 1) // 2)] or [0]))
-
-
-def reconcile(old: Trail, new: Trail, keyframes: dict[int, Keyframe], belief: float, known_apart: bool = False) -> bool:
-    """See that no two trails hold one object. Returns whether `new` was `old` again, and has been merged into it."""
-    shared = {at: patch.shared(old.patches[at]) for at, patch in new.patches.items() if at in old.patches}
-    areas = {at: sorted([old.patches[at].area, new.patches[at].area]) for at in shared}
-    inside = {at for at in shared if shared[at] > 0.7 * areas[at][0]}
-    same = {at for at in inside if shared[at] > 0.5 * areas[at][1]}
-    if not inside:
-        return False
-    apart = {at: key for at, key in keyframes.items() if at in shared and shared[at] < 0.2 * areas[at][0]}
-    two = known_apart or any(min(pair) >= belief for pair in zip(old.things(apart), new.things(apart), strict=True))
-
-    def surer(at: int) -> Trail:
-        return max(old, new, key=lambda trail: trail.seed.confidence**2 / (abs(trail.origin - at) + len(shared)))
-
-    if two or len(inside) < min(len(shared) / 2, 2 if same else len(shared)):
-        # A run that does not end with the two parting is one track that has jumped onto the other's object.
-        for step in (1, -1):
-            if run := list(takewhile(same.__contains__, sorted(shared)[::step])):
-                loser = max(new, old, key=lambda trail: min(abs(trail.origin - at) for at in run))
-                if run[0] == max(loser.patches):
-                    loser.track = None
-                loser.patches = {at: patch for at, patch in loser.patches.items() if at not in run}
-                same -= set(run)
-        return False
-    whole = max(old, new, key=lambda trail: sum(trail.patches[at].area for at in inside))
-    for at, patch in new.patches.items():
-        if at not in shared or (whole if at in inside - same else surer(at)) is new:
-            old.patches[at] = patch
-    if new.track and (not old.track or old.patches.get(max(new.patches)) is new.patches[max(new.patches)]):
-        old.track, old.origin = new.track, new.origin
-    return True
