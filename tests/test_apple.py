@@ -39,10 +39,13 @@ def test_codes_and_neighbours_are_as_good_without_faiss(monkeypatch):
     theirs = codes.Coder.fit(descriptors)
     coded = theirs(descriptors)
     expected = codes.nearest(coded[:50], coded, 7)[0]
+    vectors = descriptors.numpy()[:50], descriptors.numpy(), 3
+    near = codes.nearest_vectors(*vectors)
     monkeypatch.setattr(codes, "USE_FAISS", False)
     monkeypatch.setitem(sys.modules, "faiss", None)
     distances, positions = codes.nearest(coded[:50], coded, 7)
     assert np.array_equal(distances, expected) and np.array_equal(positions[:, 0], np.arange(50))
+    assert np.allclose(codes.nearest_vectors(*vectors), near, atol=0.01)
     assert kept_by_signs(codes.Coder.fit(descriptors)) >= kept_by_signs(theirs)  # which is what ITQ maximises
 
 

@@ -83,6 +83,16 @@ def nearest(queries: np.ndarray, codes: np.ndarray, count: int) -> tuple[np.ndar
     return index.search(queries, min(count, len(codes)))
 
 
+def nearest_vectors(queries: np.ndarray, vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The same for float32 vectors, with squared distances."""
+    if not USE_FAISS:
+        distances, positions = torch.cdist(torch.tensor(queries), torch.tensor(vectors)).topk(count, largest=False)
+        return distances.square().numpy(), positions.numpy()
+    import faiss
+
+    return faiss.knn(queries, vectors, count)
+
+
 @cache
 def _gpu_resources() -> Any:
     import faiss

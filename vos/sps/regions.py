@@ -1,10 +1,10 @@
 """Region proposals with masks. As in MCG, they are nodes and unions in a hierarchy of superpixels."""
 
-import heapq
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
+import higra
 import numpy as np
 import torch
 from scipy import ndimage, sparse
@@ -145,27 +145,8 @@ def _merge(count: int, borders: sparse.coo_array, strength: np.ndarray) -> tuple
 
     Returns every region that ever existed, [2S - 1, S], and by how much its end outweighed its birth.
     """
-    links: list[dict[int, tuple[float, float]]] = [{} for _ in range(count)]
-    edges = list(zip(strength.tolist(), borders.row.tolist(), borders.col.tolist(), borders.data.tolist(), strict=True))
-    for mean, first, second, length in edges:
-        links[first][second] = links[second][first] = mean * length, length
-    queue = sorted(edge[:3] for edge in edges)
-    nodes, born, ended = np.eye(2 * count - 1, count, dtype=bool), np.zeros(2 * count - 1), np.zeros(2 * count - 1)
-    while queue:
-        mean, first, second = heapq.heappop(queue)
-        if second not in links[first]:
-            continue
-        node, joined = len(links), dict[int, tuple[float, float]]()
-        for part in (first, second):
-            for other, (total, length) in links[part].items():
-                del links[other][part]
-                if other not in (first, second):
-                    before = joined.get(other, (0, 0))
-                    joined[other] = before[0] + total, before[1] + length
-            links[part] = {}
-        links.append(joined)
-        for other, (total, length) in joined.items():
-            links[other][node] = total, length
-            heapq.heappush(queue, (total / length, other, node))
-        nodes[node], born[node], ended[[first, second]] = nodes[first] | nodes[second], mean, mean
-    return nodes, ended - born
+    graph = higra.UndirectedGraph(count)
+    graph.add_edges(borders.row, borders.col)
+    tree, born = higra.binary_partition_tree_average_linkage(graph, strength.astype(float), borders.data.astype(float))
+    nodes = higra.accumulate_sequential(tree, np.eye(count, dtype=np.uint8), higra.Accumulators.max)
+    return nodes.view(bool), born[tree.parents()] - born

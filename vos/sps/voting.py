@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
-import torch
-from scipy import sparse
+from scipy import sparse, special
 
+from vos.sps.codes import nearest_vectors
 from vos.sps.matching import GAMMA_SPACE, placement
 
 REACH = 15  # frames each way
@@ -44,22 +44,17 @@ def prior(points: np.ndarray, box: np.ndarray) -> np.ndarray:
 def neighbour_graph(descriptors: list[np.ndarray]) -> sparse.csr_array:
     """Row-normalised weights from each frame's superpixels [S, D] to their nearest within `REACH` frames."""
     starts = np.cumsum([0, *map(len, descriptors)])
-    everything = torch.from_numpy(np.vstack(descriptors))
-    lengths = everything.square().sum(1)
-    count = min(NEIGHBOURS, min(map(len, descriptors)))
+    everything, count = np.vstack(descriptors, dtype=np.float32), min(NEIGHBOURS, *map(len, descriptors))
     distances, columns = [], []
     for frame in range(len(descriptors)):
-        own = slice(starts[frame], starts[frame + 1])
-        near = slice(starts[max(frame - REACH, 0)], starts[min(frame + REACH + 1, len(descriptors))])
-        partial, found = torch.addmm(lengths[near], everything[own], everything[near].T, alpha=-2).topk(
-            count, largest=False
-        )
-        distances.append((partial + lengths[own, None]).clamp(min=0))
-        columns.append(found + near.start)
-    squared = torch.cat(distances)
-    weights = torch.softmax(-squared / squared.mean().clamp(min=1e-9), dim=1).numpy()
+        first, last = starts[max(frame - REACH, 0)], starts[min(frame + REACH + 1, len(descriptors))]
+        found = nearest_vectors(everything[starts[frame] : starts[frame + 1]], everything[first:last], count)
+        distances.append(found[0])
+        columns.append(found[1] + first)
+    squared = np.vstack(distances)
+    weights = special.softmax(-squared / max(squared.mean(), 1e-9), axis=1)
     rows = np.arange(len(weights) + 1) * count
-    return sparse.csr_array((weights.ravel(), torch.cat(columns).numpy().ravel(), rows), shape=(len(weights),) * 2)
+    return sparse.csr_array((weights.ravel(), np.vstack(columns).ravel(), rows), shape=(len(weights),) * 2)
 
 
 def consensus(votes: list[np.ndarray], graph: sparse.csr_array) -> list[np.ndarray]:
