@@ -1,5 +1,8 @@
 """The judge's inputs, its weights on disk, and teaching it."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -14,7 +17,8 @@ from tests.scenes import Studio
 from vos.config import compose, plain
 from vos.datasets.examples import Example, MaskFile
 from vos.errors import VosError
-from vos.objectness.judge_weights import SHIPPED, load_judge, save_judge
+from vos.objectness.judge_weights import SHIPPED, load_judge
+from vos.objectness.small_weights import write_as_shipped
 from vos.pixels.cues import CHANNELS, Background, _median, cues, neighbours
 from vos.pixels.flow import InverseSearchFlow
 from vos.pixels.geometry import iou
@@ -62,8 +66,8 @@ def test_dreams_share_their_labelled_frame_so_that_only_motion_tells_them_apart(
 
 def test_the_shipped_weights_are_small_and_survive_saving(tmp_path):
     assert SHIPPED.stat().st_size < 2 << 20
-    save_judge(tmp_path / "again.safetensors", *load_judge(SHIPPED))
-    ours, again = (load_judge(path)[0].state_dict() for path in (SHIPPED, tmp_path / "again.safetensors"))
+    write_as_shipped(Path(shutil.copy(SHIPPED, tmp_path / "copy.safetensors")), "judge")
+    ours, again = (load_judge(path)[0].state_dict() for path in (SHIPPED, tmp_path / "judge.safetensors"))
     assert all(torch.equal(ours[key], again[key]) for key in ours)
     (tmp_path / "cut.safetensors").write_bytes(SHIPPED.read_bytes()[:5000])
     with pytest.raises(VosError, match="copy or train it again"):

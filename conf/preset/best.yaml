@@ -6,3 +6,4 @@ window_size: 672
 memories: 3
 interval: 1
 agreement: 1.0
+refined_area: 250000

@@ -6,3 +6,4 @@ window_size: 320
 memories: 1
 interval: 8
 agreement: 0.6
+refine: false

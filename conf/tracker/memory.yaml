@@ -14,6 +14,13 @@ zoom: 2.5
 trusted: 0.5 # SAM's own IoU estimate; worse masks are not remembered
 wider: 0.5 # the margin round a window that has just lost the object
 found_again: 1.5 # SAM's presence logit, away from where the object was; scenery scores just above 0
+refine: ${oc.select:preset.refine,true} # whether the refiner mends each mask
+refiner: # a learned look at full resolution, for thin parts and holes
+  _target_: vos.tracking.detail.refiner.Refiner
+  weights: null # from experiment=detail; null is the shipped ones
+  margin: 0.15 # round the object, as a share of its side
+  largest: ${oc.select:preset.refined_area,40000} # pixels; an object with a larger box is shrunk to this area
+  link: 0.2 # a new part counts if pixels of this probability join it to the mask
 steering:
   _target_: vos.tracking.memory.course.Steering
   nearby: 2 # passes that look for an occluded object where it was, before the whole frame is searched

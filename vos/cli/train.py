@@ -1,4 +1,4 @@
-"""`vos train`: train the default seeder's judge, or a tracker's network in one stage or a chain of them."""
+"""`vos train`: train one of the networks, in one stage or a chain of them."""
 
 import logging
 from pathlib import Path
@@ -60,7 +60,7 @@ def train(config: DictConfig, output: Path) -> float:
     best, last = (output / "checkpoints" / name for name in ("best.ckpt", "last.ckpt"))
     shape = [config.loader.batch_size, config.loader.crop, config.loader.size, [one.image.name for one in split.train]]
     judging = config.model.kind == "judge"
-    shape += [plain(config.loader)] * judging
+    shape += [plain(config.loader)] * (config.model.kind in SMALL)
     shaping = picked(config, "data", "model", "checkpoint", "optimiser", "seed")
     if shaping["data"].get("task") == "merged":  # stored checkpoints were fingerprinted without these
         del shaping["data"]["task"], shaping["data"]["split"]
@@ -73,7 +73,7 @@ def train(config: DictConfig, output: Path) -> float:
     resumed = bool(earlier) and last.exists()
 
     pl.seed_everything(config.seed, verbose=False)
-    parts = _judge if judging else _objectness
+    parts = SMALL.get(config.model.kind, _objectness)
     module, data = parts(config, split, last if resumed else config.checkpoint, {"settings": settings})
     mixed = Hardware.on(pick_device(config.trainer.accelerator), config.trainer.precision).dtype.itemsize == 2
     counts = f"{len(split.train)} images, and {len(split.validation)} to validate"
@@ -136,13 +136,33 @@ def _judge(config: DictConfig, split: Split, start: Path | None, run: dict[str, 
     return JudgeModule(judge, blueprint, optimiser.rate, optimiser.weight_decay, optimiser.balance, adapting, run), data
 
 
+def _detail(config: DictConfig, split: Split, start: Path | None, run: dict[str, str]) -> tuple[Any, Any]:
+    """The same for the memory tracker's."""
+    from vos.tracking.detail.network import DetailNetwork, load_detail
+    from vos.training.detail.data import DetailData
+    from vos.training.detail.module import DetailModule
+
+    loader, optimiser = config.loader, config.optimiser
+    tracker = compose("infer", {"sam": config.model.name, "tracker.refine": False}).tracker
+    source = digest(plain(config.data), split.fingerprint(), plain(tracker))
+    data = DetailData(
+        split, source, build(tracker), config.trainer.precision, config.seed, loader.batch_size, build(loader.patching)
+    )
+    network = load_detail(start) if start else DetailNetwork()
+    return DetailModule(network, optimiser.rate, optimiser.weight_decay, optimiser.missed, run), data
+
+
+SMALL = {"judge": _judge, "detail": _detail}
+"""The networks whose weights ship with the package."""
+
+
 def _conclude(best: Path, output: Path, dashboard: Dashboard) -> float:
     from vos.objectness.checkpoint import read_checkpoint
-    from vos.objectness.judge_weights import SHIPPED, load_judge, save_judge
+    from vos.objectness.small_weights import write_as_shipped
 
     stored = read_checkpoint(best)
-    if "judge" in stored["vos"]:
-        save_judge(best.with_name(SHIPPED.name), *load_judge(best))
+    for kind in SMALL.keys() & stored["vos"].keys():
+        write_as_shipped(best, kind)
     scores = stored["vos"]["scores"]
     write_json(output / "metrics.json", scores | {"step": stored["global_step"]})
     dashboard.log_metrics({f"best/{name}": score for name, score in scores.items()})

@@ -14,6 +14,7 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 
 from vos.exports.sound import Sound
 from vos.files import atomic
+from vos.pixels.geometry import padded
 from vos.video.base import DEFAULT_RATE, Video
 from vos.video.display import BT601, BT709
 
@@ -80,7 +81,7 @@ class _Encoder:
 
     def _frame(self, pixels: np.ndarray) -> Any:
         if self.codec.pixel_format == "yuv420p":  # H.264 needs even sides
-            pixels = cv2.copyMakeBorder(pixels, 0, pixels.shape[0] % 2, 0, pixels.shape[1] % 2, cv2.BORDER_REPLICATE)
+            pixels = padded(pixels, 2)
         if self.codec.matrix == BT601:
             return av.VideoFrame.from_ndarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2YUV_I420), "yuv420p")
         return self.converter.reformat(

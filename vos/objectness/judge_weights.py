@@ -1,16 +1,13 @@
 """A judge on disk: the weights that ship with the package, or a checkpoint of `train.py`."""
 
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
-
-from vos.errors import VosError, first_line, require
-from vos.files import atomic, read_json
-from vos.objectness.checkpoint import FORMAT, read_checkpoint, weights_in
+from vos.errors import VosError, require
+from vos.files import read_json
+from vos.objectness.checkpoint import FORMAT, read_checkpoint
 from vos.objectness.judge import Judge
+from vos.objectness.small_weights import read_weights, reading
 from vos.pretrained import locate
 
 SHIPPED = Path(__file__).with_name("judge.safetensors")
@@ -52,28 +49,13 @@ def is_judge(path: str | Path) -> bool:
 
 def load_judge(path: str | Path, dropout: float = 0.0) -> tuple[Judge, Blueprint]:
     require(is_judge(path), f"{path} holds a tracker's network: give one from experiment=adapt or experiment=judge.")
-    try:
-        if Path(path).suffix == SHIPPED.suffix:
-            with safe_open(path, "pt") as file:
-                header, weights = json.loads(file.metadata()["vos"]), {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-            require(header["format"] <= FORMAT, f"{path} is from a newer release: upgrade to open it.")
-        else:
-            stored = read_checkpoint(path)
-            header, weights = stored["vos"], weights_in(stored)
+    with reading(path, "a judge"):
+        header, weights = read_weights(path)
         blueprint = Blueprint(**header["judge"])
         judge = blueprint.build(dropout)
         judge.load_state_dict(weights)
-    except (SafetensorError, FileNotFoundError, RuntimeError, KeyError, TypeError, ValueError) as error:
-        raise VosError(f"Cannot read {path} as a judge ({first_line(error)}): copy or train it again.") from error
     return judge.eval(), blueprint
 
 
 def header_of(blueprint: Blueprint) -> dict:
     return {"format": FORMAT, "judge": asdict(blueprint)}
-
-
-def save_judge(path: Path, judge: Judge, blueprint: Blueprint) -> None:
-    """In half precision, as the package ships it."""
-    weights = {key: (one.half() if one.ndim > 1 else one).contiguous() for key, one in judge.state_dict().items()}
-    with atomic(path) as partial:
-        partial.write_bytes(save(weights, {"vos": json.dumps(header_of(blueprint))}))

@@ -66,9 +66,9 @@ def pixel_grid(size: tuple[int, int]) -> np.ndarray:
     return np.dstack(np.meshgrid(np.arange(size[1], dtype=np.float32), np.arange(size[0], dtype=np.float32)))
 
 
-def camera_motion(flow: np.ndarray) -> np.ndarray:
-    """The homography [3, 3] that explains most of `flow`."""
-    step = max(1, max(flow.shape) // 40)
+def camera_motion(flow: np.ndarray, samples: int = 40) -> np.ndarray:
+    """The homography [3, 3] that explains most of `flow`, at about so many `samples` along its longer side."""
+    step = max(1, max(flow.shape) // samples)
     sample = flow[step // 2 :: step, step // 2 :: step]
     points = (pixel_grid(size_of(sample)) * step + step // 2).reshape(-1, 2)
     camera = cv2.findHomography(points, points + sample.reshape(-1, 2), cv2.LMEDS)[0] if len(points) >= 8 else None

@@ -35,6 +35,11 @@ def resize_labels(labels: np.ndarray, size: Size) -> np.ndarray:
     return cv2.resize(labels.astype(np.uint8), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT).astype(labels.dtype)
 
 
+def padded(image: np.ndarray, multiple: int) -> np.ndarray:
+    """With its last rows and columns repeated, until `multiple` divides its sides."""
+    return cv2.copyMakeBorder(image, 0, -image.shape[0] % multiple, 0, -image.shape[1] % multiple, cv2.BORDER_REPLICATE)
+
+
 def box_of(mask: np.ndarray) -> Box | None:
     """The tightest box round a boolean mask, or None if it is empty."""
     left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
@@ -64,6 +69,12 @@ def grow(mask: np.ndarray, radius: int) -> np.ndarray:
     """Dilate a boolean mask with a disk, or erode it if `radius` is negative."""
     operation = cv2.dilate if radius >= 0 else cv2.erode
     return operation(mask.astype(np.uint8), disk(abs(radius))).view(bool)
+
+
+def seamless(parts: list[np.ndarray], reach: int) -> np.ndarray:
+    """The union of boolean masks, without the gaps that SAM leaves where two of them meet."""
+    union, seams = np.logical_or.reduce(parts), np.sum([grow(part, reach) for part in parts], axis=0) > 1
+    return union | (seams & grow(grow(union, reach), -reach))
 
 
 def distance_to(mask: np.ndarray) -> np.ndarray:

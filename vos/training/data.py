@@ -17,6 +17,7 @@ from vos.objectness.views import GAMMA_RANGE, SCALE_RANGE
 from vos.pixels.geometry import resize, resize_labels, size_of, with_short_side
 from vos.video.masks import VOID
 
+Sample = dict[str, Any]
 Key = tuple[int, int, int]
 """An example's index, the epoch, and its place in that epoch's order over all ranks."""
 
@@ -51,6 +52,15 @@ class Keys(Sampler[Key]):
             np.random.default_rng([self.seed, self.epoch]).shuffle(order)
         left = self.places[self.done.get(self.epoch, 0) :]
         return ((int(order[place % self.count]), self.epoch, place) for place in left)
+
+
+class Samples(Dataset):
+    def __init__(self, samples: list[Sample]) -> None:
+        self.samples = samples
+
+    def __getitem__(self, key: Key) -> Sample:
+        index, _, place = key
+        return self.samples[index] | {"repeat": place >= len(self.samples)}
 
 
 def augmentation(crop: int) -> Any:

@@ -1,5 +1,6 @@
 """What every training run shares, and the LightningModule that pretrains a tracker's objectness network."""
 
+import math
 from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ from vos.objectness.loss import HARDEST, bootstrapped_cross_entropy
 from vos.objectness.network import ObjectnessNetwork
 from vos.video.masks import VOID
 
+WARM_UP = 0.04  # of the run
 DIVERGED = "Training diverged at step {}: lower optimiser.rate. The checkpoints already written are intact."
 
 
@@ -88,6 +90,21 @@ class SegmentationModule(pl.LightningModule):
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         require(is_finite(self.network), DIVERGED.format(self.global_step))
         checkpoint["vos"] = self.header | {"scores": self.scores}
+
+
+class ScheduledModule(SegmentationModule):
+    """Its learning rate warms up to `rate`, and falls to zero along a cosine."""
+
+    def __init__(self, network: nn.Module, header: dict[str, Any], rate: float) -> None:
+        super().__init__(network, header)
+        self.rate = rate
+
+    def on_train_batch_start(self, batch: Any, index: int) -> None:
+        trainer = self.trainer
+        done = (self.current_epoch + (index + 0.5) / trainer.num_training_batches) / max(trainer.max_epochs or 1, 1)
+        done = max(done, self.global_step / trainer.max_steps)
+        for group in trainer.optimizers[0].param_groups:
+            group["lr"] = self.rate * min(done / WARM_UP, (1 + math.cos(math.pi * done)) / 2)
 
 
 class ObjectnessModule(SegmentationModule):

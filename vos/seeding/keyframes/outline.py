@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vos.pixels.geometry import box_of, grow, iou, resize, size_of
+from vos.pixels.geometry import box_of, iou, resize, seamless, size_of
 from vos.pixels.window import Window
 from vos.sam.model import Sam, box_prompts, require_side, side_for
 from vos.seeding.keyframes.keyframe import Candidate, Keyframe, Proposal
@@ -43,7 +43,7 @@ class Outliner:
         parts = [mask if close is None else close for close, mask in zip(closer or [whole], rough, strict=True)]
         if whole is not None and all(whole[part].mean() > self.faithful for part in parts):
             return whole
-        return _joined(parts, max(1, round(self.seam * max(window.size))))
+        return seamless(parts, max(1, round(self.seam * max(window.size))))
 
     def _fitted(self, readings: list[Proposal], rough: np.ndarray, window: Window, least: float) -> np.ndarray | None:
         """A blend of SAM's readings, by how solid they are and how well they fit the `rough` mask. None if the best
@@ -54,9 +54,3 @@ class Outliner:
         blend = np.average([one.logits for one in readings], axis=0, weights=(fits / fits.max()) ** self.decisive)
         mask = window.paste(blend.astype(np.float32)) > 0.5
         return mask if overlaps[fits.argmax()] >= least and mask.any() else None
-
-
-def _joined(parts: list[np.ndarray], reach: int) -> np.ndarray:
-    """Their union, without the seams that SAM leaves where two parts meet and that a tracker would keep."""
-    union, seams = np.logical_or.reduce(parts), np.sum([grow(part, reach) for part in parts], axis=0) > 1
-    return union | (seams & grow(grow(union, reach), -reach))

@@ -11,6 +11,7 @@ from vos.sam.model import load_sam, require_side, side_for
 from vos.timing import stage
 from vos.tracking.base import Estimate, Track, Tracker
 from vos.tracking.carry import Carrier, Still
+from vos.tracking.detail.refiner import Refiner
 from vos.tracking.memory.bank import MemoryBank, Observation
 from vos.tracking.memory.course import Course, State, Steering
 
@@ -35,6 +36,8 @@ class MemoryTracker(Tracker):
         slack: float,
         mismatch: float,
         steering: Steering,
+        refine: bool,
+        refiner: Refiner,
     ) -> None:
         require_side("tracker.size", size)
         require_side("tracker.smallest", smallest)
@@ -44,13 +47,17 @@ class MemoryTracker(Tracker):
         self.margin, self.wider, self.steering = margin, wider, steering
         self.memories, self.trusted, self.found_again = memories, trusted, found_again
         self.interval, self.cpu_interval, self.carrier = interval, cpu_interval, Carrier(agreement, slack, mismatch)
+        self.refiner = refiner if refine else None
 
     def load(self, hardware: Hardware) -> None:
         self.look_ahead = self.interval or (1 if hardware.device.type == "cuda" else self.cpu_interval)
         self.recall = Recall(load_sam(self.sam_name, hardware))
+        if self.refiner:
+            self.refiner.load(hardware)
 
     def start(self, frame: np.ndarray, mask: np.ndarray, random: np.random.Generator) -> Track:
-        return MemoryTrack(self, frame, mask)
+        track = MemoryTrack(self, frame, mask)
+        return self.refiner.around(track, frame) if self.refiner else track
 
 
 class MemoryTrack(Track):

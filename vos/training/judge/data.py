@@ -3,13 +3,12 @@
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 import pytorch_lightning as pl
 import torch
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader
 
 from vos.cache import cached
 from vos.datasets.examples import Example, FrameExample, Split
@@ -22,7 +21,7 @@ from vos.pixels.flow import InverseSearchFlow
 from vos.pixels.geometry import resize
 from vos.progress import progress
 from vos.sam.model import load_sam, require_side
-from vos.training.data import Key, Keys
+from vos.training.data import Keys, Sample, Samples
 from vos.training.judge.composing import Composer, Frames, whole_objects
 from vos.training.judge.scene import MOVING, STILL, Chances
 from vos.video.masks import VOID
@@ -30,7 +29,6 @@ from vos.video.masks import VOID
 SHARD = 20  # pictures in one cache entry
 DONORS = 12  # examples whose objects a shard pastes
 DREAM, VIEW, WATCH, DECOY = range(4)
-Sample = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -43,15 +41,6 @@ class Shard:
     @property
     def real(self) -> bool:
         return self.kind == VIEW
-
-
-class Samples(Dataset):
-    def __init__(self, samples: list[Sample]) -> None:
-        self.samples = samples
-
-    def __getitem__(self, key: Key) -> Sample:
-        index, _, place = key
-        return self.samples[index] | {"repeat": place >= len(self.samples)}
 
 
 @dataclass(frozen=True)

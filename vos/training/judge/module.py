@@ -1,6 +1,5 @@
 """The LightningModule that trains the judge."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,9 @@ from torch import Tensor, nn
 
 from vos.objectness.judge import SUBJECT, Judge
 from vos.objectness.judge_weights import Blueprint, header_of
-from vos.training.judge.data import Sample
-from vos.training.module import SegmentationModule
+from vos.training.data import Sample
+from vos.training.module import ScheduledModule
 
-WARM_UP = 0.04  # of the run
 NEARBY = 15  # cells; an object that fills less of such a square counts as small
 SHOWN = 8  # validation batches of which a picture is logged
 
@@ -29,8 +27,8 @@ def judge_loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
     return 2 * entropy + (1 - (2 * both + 1) / (sizes + 1)).mean()
 
 
-class JudgeModule(SegmentationModule):
-    """AdamW on a cosine schedule. A judge that is `adapting` keeps its batch-norm statistics."""
+class JudgeModule(ScheduledModule):
+    """A judge that is `adapting` keeps its batch-norm statistics."""
 
     def __init__(
         self,
@@ -42,18 +40,11 @@ class JudgeModule(SegmentationModule):
         adapting: bool,
         run: dict[str, str],
     ) -> None:
-        super().__init__(judge.train(), header_of(blueprint) | run)
-        self.rate, self.weight_decay, self.balance = rate, weight_decay, balance
+        super().__init__(judge.train(), header_of(blueprint) | run, rate)
+        self.weight_decay, self.balance = weight_decay, balance
         for module in judge.modules():
             if adapting and isinstance(module, nn.BatchNorm2d):
                 module.eval()
-
-    def on_train_batch_start(self, batch: Sample, index: int) -> None:
-        trainer = self.trainer
-        done = (self.current_epoch + (index + 0.5) / trainer.num_training_batches) / max(trainer.max_epochs or 1, 1)
-        done = max(done, self.global_step / trainer.max_steps)
-        for group in trainer.optimizers[0].param_groups:
-            group["lr"] = self.rate * min(done / WARM_UP, (1 + math.cos(math.pi * done)) / 2)
 
     def loss(self, batch: Sample) -> Tensor:
         features, cues, truth = batch["features"], batch["cues"], (batch["targets"] / 255, batch["weights"] / 255)

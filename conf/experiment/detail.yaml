@@ -1,0 +1,9 @@
+# @package _global_
+defaults:
+  - override /data: davis2016
+  - override /model: detail
+
+trainer:
+  max_epochs: 12
+  check_val_every_n_epoch: 12
+  log_every_n_steps: 100

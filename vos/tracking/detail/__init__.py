@@ -1,0 +1,1 @@
+"""A learned look at full resolution, for thin parts and holes."""

@@ -1,0 +1,50 @@
+"""What the detail network is shown of a frame. Its weights were trained on these numbers, so they are no settings."""
+
+import cv2
+import numpy as np
+
+from vos.pixels.flow import InverseSearchFlow, camera_motion, grey
+from vos.pixels.geometry import resize, size_of
+
+CHANNELS = 8
+PROBABILITY, DISTANCE, COLOUR, ALONG_FLOW, ALONG_CAMERA = range(5)  # then red, green and blue
+FLOW_PIXELS = 100 * 100
+COLOUR_BINS = 16
+SURROUNDINGS = 15  # pixels round the mask, whose colours count as the background's
+_flow = InverseSearchFlow(quick=True)
+
+
+def evidence(picture: np.ndarray, neighbour: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """uint8 [H, W, CHANNELS], from one part of two frames in a row, and the tracker's probabilities from 0 to 255."""
+    inside = (levels > 127).view(np.uint8)
+    distance = cv2.convertScaleAbs(cv2.sqrt(cv2.distanceTransform(1 - inside, cv2.DIST_L2, 3)), alpha=12)
+    return cv2.merge([levels, distance, _likeness(picture, inside), *_changes(picture, neighbour), picture])
+
+
+def _likeness(picture: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """How much more of the object than of its surroundings has each pixel's colour."""
+    around = cv2.dilate(inside, np.ones((2 * SURROUNDINGS + 1,) * 2, np.uint8)) - inside
+    channels, ranges = [0, 1, 2], [0, 256] * 3
+    counts = (cv2.calcHist([picture], channels, mask, [COLOUR_BINS] * 3, ranges) for mask in (inside, around))
+    ours, theirs = (one / max(one.sum(), 1) + 1e-5 for one in counts)
+    table = cv2.Mat(255 * ours / (ours + theirs), wrap_channels=False)
+    return cv2.calcBackProject([picture], channels, table, ranges, 1)
+
+
+def _changes(picture: np.ndarray, neighbour: np.ndarray) -> list[np.ndarray]:
+    """The picture less its neighbour, laid over it along the flow and along the camera's motion, round 128.
+
+    Scenery seen through a hole follows the camera. A rope is too thin for flow, and follows neither.
+    """
+    size, own, other = size_of(picture), grey(picture), grey(neighbour)
+    step = int(np.clip(np.sqrt(own.size / FLOW_PIXELS) + 0.5, 1, min(size)))
+    whole = np.s_[: size[0] // step * step, : size[1] // step * step]  # whole factors are OpenCV's quick ones
+    flow = _flow(*(resize(one[whole], (size[0] // step, size[1] // step)) for one in (picture, neighbour)))
+    enlarge = np.array([[step, 0, (step - 1) / 2], [0, step, (step - 1) / 2], [0, 0, 1]])
+    camera = enlarge @ camera_motion(flow, samples=16) @ np.linalg.inv(enlarge)
+    linear, edge = cv2.INTER_LINEAR, cv2.BORDER_REPLICATE
+    warped = (
+        cv2.remap(other, resize(flow * step, size), None, linear | cv2.WARP_RELATIVE_MAP, None, edge),
+        cv2.warpPerspective(other, camera, size[::-1], None, linear | cv2.WARP_INVERSE_MAP, edge),
+    )
+    return [cv2.addWeighted(own, 2, one, -2, 128) for one in warped]

@@ -1,0 +1,78 @@
+"""From a frame, its true mask and the tracker's estimate, to patches on which the detail network learns."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from vos.pixels.geometry import box_of, disk, grow, hull, iou, resize, scaled, size_of
+from vos.pixels.window import Window
+from vos.tracking.detail.evidence import ALONG_FLOW, CHANNELS, DISTANCE, PROBABILITY, evidence
+from vos.training.detail.ropes import Place, Ropes, Scene
+
+TRUTH = CHANNELS  # a patch's last channel
+
+
+@dataclass(frozen=True)
+class Patching:
+    """`conf/model/detail.yaml` explains the settings."""
+
+    side: int
+    views: int
+    patches: list[int]
+    tracked: float
+    large_error: int
+    places: list[float]
+    chances: dict[str, float]
+
+    def of(self, scene: Scene, levels: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+        """uint8 [side, side, CHANNELS + 1] each, from one random view. `levels` are the tracker's, from 0 to 255."""
+        scene, levels = self._view(scene, levels, random)
+        box = box_of(levels > 127)
+        if not box or iou(scene.truth, levels > 127) < self.tracked:
+            return []
+        window = Window.around(size_of(levels), hull(box, box_of(scene.truth) or box), random.uniform(0.15, 0.6))
+        maps = evidence(*(np.ascontiguousarray(one[window.area]) for one in (scene.picture, scene.neighbour, levels)))
+        maps = np.dstack([maps, scene.truth[window.area]])
+        maps = np.pad(maps, [*((0, max(self.side - side, 0)) for side in window.size), (0, 0)], mode="edge")
+        mask = maps[..., PROBABILITY] > 127
+        errors, stirring = mask != maps[..., TRUTH], cv2.absdiff(maps[..., ALONG_FLOW], 128) > 40
+        pools = errors, mask & ~grow(mask, -1), stirring & (maps[..., DISTANCE] > 30)
+        patches = []
+        for pool, count in zip(map(np.flatnonzero, pools), self.patches, strict=True):
+            for pixel in random.choice(pool, count if len(pool) else 0):
+                corner = np.unravel_index(pixel, mask.shape) - random.integers(self.side // 5, self.side * 4 // 5, 2)
+                top, left = np.clip(corner, 0, np.subtract(mask.shape, self.side))
+                area = np.s_[top : top + self.side, left : left + self.side]
+                # A lost limb cannot be mended from so near, and would teach the network to doubt every mask.
+                if random.random() * (1 + (errors[area].sum() / self.large_error) ** 2) < 1:
+                    patches.append(maps[area].copy())
+        return patches
+
+    def _view(self, scene: Scene, levels: np.ndarray, random: np.random.Generator) -> tuple[Scene, np.ndarray]:
+        happens = {name: random.random() < chance for name, chance in self.chances.items()}
+        size = scaled(size_of(levels), random.uniform(0.35, 1) if happens["small"] else 1)
+        order = [1, 1, 1] if happens["grey"] else random.permutation(3) if happens["recoloured"] else [0, 1, 2]
+        pictures = [resize(one, size).take(order, axis=2) for one in (scene.picture, scene.neighbour)]
+        truth, moved = (resize(mask * np.uint8(255), size) > 127 for mask in (scene.truth, scene.moved))
+        scene, levels = Scene(pictures[0], pictures[1], truth, moved), resize(levels, size)
+        for name, operation, most in (("thinned", cv2.MORPH_OPEN, 2), ("filled", cv2.MORPH_CLOSE, 4)):
+            if happens[name]:
+                levels = cv2.morphologyEx(levels, operation, disk(int(random.integers(1, most + 1))))
+                levels = cv2.GaussianBlur(levels, (0, 0), 0.6)
+        if happens["ropes"]:
+            ropes = Ropes(scene, random)
+            for place in random.choice(len(Place), random.integers(1, 4), p=self.places):
+                ropes.draw(list(Place)[place])
+        noise, quality = happens["noisy"] * random.uniform(2, 10), int(random.integers(60, 95))
+        if noise or happens["ropes"]:
+            scene.picture, scene.neighbour = (_filmed(one, noise, quality, random) for one in pictures)
+        if happens["still"]:
+            scene.neighbour = scene.picture
+        return scene, levels
+
+
+def _filmed(picture: np.ndarray, noise: float, quality: int, random: np.random.Generator) -> np.ndarray:
+    if noise:
+        picture = cv2.convertScaleAbs(picture + noise * random.standard_normal((*size_of(picture), 1), np.float32))
+    return cv2.imdecode(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_COLOR)
