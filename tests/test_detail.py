@@ -12,6 +12,7 @@ from vos.config import build, compose
 from vos.errors import VosError
 from vos.metrics.frames import region_and_contour
 from vos.pixels.geometry import grow
+from vos.pixels.window import Window
 from vos.tracking.detail.evidence import ALONG_CAMERA, COLOUR, evidence
 from vos.tracking.detail.network import SHIPPED, DetailNetwork, load_detail
 from vos.training.detail.ropes import Place, Ropes, Scene
@@ -34,9 +35,15 @@ def refiner(hardware):
     return refiner
 
 
+def test_a_window_shows_the_same_changes_as_the_whole_frame():
+    (picture, mask), (neighbour, _), window = filmed(0), filmed(1), Window(SIZE, (50, 30, 170, 140))
+    part, whole = (evidence(picture, neighbour, mask * np.uint8(255), one) for one in (window, Window.whole(SIZE)))
+    assert np.abs(part.astype(int) - whole[window.area]).mean(axis=(0, 1)).max() < 1
+
+
 def test_the_evidence_cancels_the_cameras_motion_and_knows_the_objects_colours():
     (picture, mask), (neighbour, _) = filmed(0), filmed(1)
-    maps = evidence(picture, neighbour, mask * np.uint8(255)).astype(int)
+    maps = evidence(picture, neighbour, mask * np.uint8(255), Window.whole(SIZE)).astype(int)
     scenery = ~grow(mask, 12)
     assert np.median(np.abs(maps[..., ALONG_CAMERA] - 128)[scenery]) <= 2
     assert maps[..., COLOUR][mask].min() > 240 and np.median(maps[..., COLOUR][scenery]) < 20

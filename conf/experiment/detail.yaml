@@ -4,6 +4,6 @@ defaults:
   - override /model: detail
 
 trainer:
-  max_epochs: 12
-  check_val_every_n_epoch: 12
+  max_epochs: 5
+  check_val_every_n_epoch: 5
   log_every_n_steps: 100

@@ -8,10 +8,10 @@ loader:
   patching:
     _target_: vos.training.detail.patches.Patching
     side: 96
-    views: 170 # of each video
-    patches: [7, 2, 2] # from a view: round errors, round the outline, and round what stirs elsewhere
+    views: 220 # of each video
+    patches: [5, 3, 2] # from a view: round errors, round the outline, and round what stirs elsewhere
     tracked: 0.4 # IoU below which the tracker has lost the object, and the view is left out
-    large_error: 600 # wrong pixels at which half of the patches are left out
+    large_error: 500 # wrong pixels at which half of the patches are left out
     places: [0.45, 0.4, 0.15] # of drawn lines: held by the object, behind it, in front of it
     chances: # in a view
       small: 0.35
@@ -24,5 +24,5 @@ loader:
       still: 0.03 # the neighbour is the frame itself
 optimiser:
   rate: 3e-3
-  weight_decay: 0.08
+  weight_decay: 0.1
   missed: 2.5 # the weight of parts that the tracker's mask lacks

@@ -18,7 +18,7 @@ refine: ${oc.select:preset.refine,true} # whether the refiner mends each mask
 refiner: # a learned look at full resolution, for thin parts and holes
   _target_: vos.tracking.detail.refiner.Refiner
   weights: null # from experiment=detail; null is the shipped ones
-  margin: 0.15 # round the object, as a share of its side
+  margin: 0.25 # round the object, as a share of its side
   largest: ${oc.select:preset.refined_area,40000} # pixels; an object with a larger box is shrunk to this area
   link: 0.2 # a new part counts if pixels of this probability join it to the mask
 steering:

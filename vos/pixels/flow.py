@@ -25,9 +25,13 @@ class InverseSearchFlow:
         self.quick = quick
 
     def __call__(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return self.between(grey(first), grey(second))
+
+    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The same for grey frames."""
         height, width = size_of(first)
         padding = [(0, max(0, self.SMALLEST - height)), (0, max(0, self.SMALLEST - width))]
-        pair = (np.pad(grey(frame), padding, mode="edge") for frame in (first, second))
+        pair = (np.pad(frame, padding, mode="edge") for frame in (first, second))
         search = cv2.DISOpticalFlow_create(
             cv2.DISOPTICAL_FLOW_PRESET_FAST if self.quick else cv2.DISOPTICAL_FLOW_PRESET_MEDIUM
         )

@@ -5,6 +5,7 @@ import numpy as np
 
 from vos.pixels.flow import InverseSearchFlow, camera_motion, grey
 from vos.pixels.geometry import resize, size_of
+from vos.pixels.window import Window
 
 CHANNELS = 8
 PROBABILITY, DISTANCE, COLOUR, ALONG_FLOW, ALONG_CAMERA = range(5)  # then red, green and blue
@@ -14,11 +15,12 @@ SURROUNDINGS = 15  # pixels round the mask, whose colours count as the backgroun
 _flow = InverseSearchFlow(quick=True)
 
 
-def evidence(picture: np.ndarray, neighbour: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """uint8 [H, W, CHANNELS], from one part of two frames in a row, and the tracker's probabilities from 0 to 255."""
+def evidence(frame: np.ndarray, neighbour: np.ndarray, levels: np.ndarray, window: Window) -> np.ndarray:
+    """uint8 [h, w, CHANNELS] over `window`, from two frames in a row and the tracker's probabilities from 0 to 255."""
+    picture, levels = (np.ascontiguousarray(image[window.area]) for image in (frame, levels))
     inside = (levels > 127).view(np.uint8)
     distance = cv2.convertScaleAbs(cv2.sqrt(cv2.distanceTransform(1 - inside, cv2.DIST_L2, 3)), alpha=12)
-    return cv2.merge([levels, distance, _likeness(picture, inside), *_changes(picture, neighbour), picture])
+    return cv2.merge([levels, distance, _likeness(picture, inside), *_changes(frame, neighbour, window), picture])
 
 
 def _likeness(picture: np.ndarray, inside: np.ndarray) -> np.ndarray:
@@ -31,20 +33,23 @@ def _likeness(picture: np.ndarray, inside: np.ndarray) -> np.ndarray:
     return cv2.calcBackProject([picture], channels, table, ranges, 1)
 
 
-def _changes(picture: np.ndarray, neighbour: np.ndarray) -> list[np.ndarray]:
-    """The picture less its neighbour, laid over it along the flow and along the camera's motion, round 128.
+def _changes(frame: np.ndarray, neighbour: np.ndarray, window: Window) -> list[np.ndarray]:
+    """The frame less its neighbour, laid over it along the flow and along the camera's motion, round 128.
 
-    Scenery seen through a hole follows the camera. A rope is too thin for flow, and follows neither.
+    Scenery seen through a hole follows the camera. A rope is too thin for flow, and follows neither. Motion is measured
+    on the whole frame, since the object fills too much of its window.
     """
-    size, own, other = size_of(picture), grey(picture), grey(neighbour)
-    step = int(np.clip(np.sqrt(own.size / FLOW_PIXELS) + 0.5, 1, min(size)))
-    whole = np.s_[: size[0] // step * step, : size[1] // step * step]  # whole factors are OpenCV's quick ones
-    flow = _flow(*(resize(one[whole], (size[0] // step, size[1] // step)) for one in (picture, neighbour)))
-    enlarge = np.array([[step, 0, (step - 1) / 2], [0, step, (step - 1) / 2], [0, 0, 1]])
-    camera = enlarge @ camera_motion(flow, samples=16) @ np.linalg.inv(enlarge)
-    linear, edge = cv2.INTER_LINEAR, cv2.BORDER_REPLICATE
+    (height, width), own, other = size_of(frame), grey(frame), grey(neighbour)
+    step = int(np.clip(np.sqrt(own.size / FLOW_PIXELS) + 0.5, 1, min(height, width)))
+    whole = np.s_[: height // step * step, : width // step * step]  # whole factors are OpenCV's quick ones
+    flow = _flow.between(*(resize(one[whole], (height // step, width // step)) for one in (own, other)))
+    placed = np.array([[1, 0, window.box[0]], [0, 1, window.box[1]], [0, 0, 1]])
+    enlarged = np.array([[step, 0, (step - 1) / 2], [0, step, (step - 1) / 2], [0, 0, 1]])
+    to_flow, size = np.linalg.inv(enlarged) @ placed, window.size[::-1]
+    backwards, edge = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
+    moves = cv2.warpAffine(flow * step + np.float32(window.box[:2]), to_flow[:2], size, None, backwards, edge)
     warped = (
-        cv2.remap(other, resize(flow * step, size), None, linear | cv2.WARP_RELATIVE_MAP, None, edge),
-        cv2.warpPerspective(other, camera, size[::-1], None, linear | cv2.WARP_INVERSE_MAP, edge),
+        cv2.remap(other, moves, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, None, edge),
+        cv2.warpPerspective(other, enlarged @ camera_motion(flow, samples=20) @ to_flow, size, None, backwards, edge),
     )
-    return [cv2.addWeighted(own, 2, one, -2, 128) for one in warped]
+    return [cv2.addWeighted(own[window.area], 2, one, -2, 128) for one in warped]

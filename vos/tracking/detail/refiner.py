@@ -37,23 +37,21 @@ class Refiner:
         if not (box := box_of(probability > 0.5)):
             return probability
         zoom = min(1, (self.largest / ((box[2] - box[0]) * (box[3] - box[1]))) ** 0.5)
-        window = Window.around(size_of(frame), box, self.margin)
-        refined = self._within(window, zoom, frame, neighbour, probability)
-        if not (found := box_of(refined > 0.5)):
-            return probability
-        if window.cuts(found):
-            return self._within(Window.whole(size_of(frame)), zoom, frame, neighbour, probability)
-        return refined
+        size, levels = scaled(size_of(frame), zoom), cv2.convertScaleAbs(probability, alpha=255)
+        images = [cv2.resize(image, size[::-1]) for image in (frame, neighbour, levels)]
+        window = Window.around(size, np.multiply(box, zoom), self.margin)
+        refined = self._within(window, *images)
+        if (found := box_of(refined > self.link)) and window.cuts(found):
+            refined = self._within(Window.whole(size), *images)
+        refined = resize(refined, size_of(frame))
+        return refined if refined.max() > 0.5 else probability
 
-    def _within(self, window: Window, zoom: float, *images: np.ndarray) -> np.ndarray:
-        frame, neighbour, probability = (image[window.area] for image in images)
-        height, width = size = scaled(window.size, zoom)
-        levels = cv2.convertScaleAbs(probability, alpha=255)
-        maps = evidence(*(np.ascontiguousarray(resize(one, size)) for one in (frame, neighbour, levels)))
+    def _within(self, window: Window, frame: np.ndarray, neighbour: np.ndarray, levels: np.ndarray) -> np.ndarray:
+        maps, (height, width) = evidence(frame, neighbour, levels, window), window.size
         # Each new size costs the convolutions a plan, so there are few.
-        logits = self.network(torch.from_numpy(padded(maps, 2 * self.network.stride)).to(self.device)[None])
-        refined = logits[0, :height, :width].sigmoid().cpu().numpy()
-        return window.place(resize(refined * self._attached(refined, maps[..., 0] > 127), window.size))
+        batch = torch.from_numpy(padded(maps, 2 * self.network.stride)).to(self.device)[None]
+        refined = self.network(batch)[0, :height, :width].sigmoid().cpu().numpy()
+        return window.place(refined * self._attached(refined, levels[window.area] > 127))
 
     def _attached(self, refined: np.ndarray, mask: np.ndarray) -> np.ndarray:
         count, pieces = cv2.connectedComponents(((refined > self.link) | mask).view(np.uint8))

@@ -31,8 +31,8 @@ class Patching:
         box = box_of(levels > 127)
         if not box or iou(scene.truth, levels > 127) < self.tracked:
             return []
-        window = Window.around(size_of(levels), hull(box, box_of(scene.truth) or box), random.uniform(0.15, 0.6))
-        maps = evidence(*(np.ascontiguousarray(one[window.area]) for one in (scene.picture, scene.neighbour, levels)))
+        window = Window.around(size_of(levels), hull(box, box_of(scene.truth) or box), random.uniform(0.2, 1))
+        maps = evidence(scene.picture, scene.neighbour, levels, window)
         maps = np.dstack([maps, scene.truth[window.area]])
         maps = np.pad(maps, [*((0, max(self.side - side, 0)) for side in window.size), (0, 0)], mode="edge")
         mask = maps[..., PROBABILITY] > 127
