@@ -49,7 +49,7 @@ def adapting(bench: Bench) -> Rows:
     usage = bench.command("train.py", *as_overrides({"experiment": "adapt", **bench.folder(taught), "output": run}))
     rows = []
     for name, weights in (("Shipped", None), (f"Adapted, in {usage.seconds:.0f} s", run / "checkpoints/best.ckpt")):
-        result = bench.infer(bench.folder(held) | {"checkpoint": weights})
+        result = bench.infer(bench.folder(held) | {"checkpoint": weights, "tracker.refine": False})
         scores = {video: one["J"] for video, one in result["videos"].items()}
         rows.append({"Weights": name, **scores, "Mean J": result["J"]})
     return rows

@@ -12,6 +12,10 @@ from vos.files import listing
 from vos.video.file import VideoFile
 from vos.video.masks import write_mask
 
+MASKS: dict[str, dict] = {
+    "Those masks, matted": {"for_cutouts": None, "tracker.refine": False},
+    "`export=cutout`": {},
+}
 SOFT_LEVELS = 32, 223  # the part of a soft map's range that is taken as alpha
 
 
@@ -30,12 +34,12 @@ def _errors(colours: np.ndarray, alpha: np.ndarray, truth: np.ndarray) -> list[f
 
 def _results(bench: Bench, clip: Path, seed: Path) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     job = {"input": clip, "seeder": "mask", "seeder.path": seed, "export": ["mattes", "cutout"]}
-    for name, settings in (("`export=cutout`", {}), ("`export=cutout tracker.interval=1`", {"tracker.interval": 1})):
+    for name, settings in MASKS.items():
         bench.infer(job | {"export.cutout.videos": []} | settings)
-        if not settings:
+        if settings:
             soft = np.interp(_pictures(bench.work / "run/mattes" / clip.stem), SOFT_LEVELS, [0, 1])
             yield (
-                "The tracker's soft maps",
+                "The default tracker's soft maps, unrefined",
                 np.array(list(VideoFile(clip).read(range(len(soft)), full=True)), np.float32),
                 soft,
             )

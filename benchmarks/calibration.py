@@ -44,7 +44,7 @@ def _clips(bench: Bench) -> Iterator[tuple[list[np.ndarray], list[np.ndarray]]]:
 @table
 def calibration(bench: Bench) -> Rows:
     """Prints the weights for `seeder.confidence`. The table bins the frames by what those weights say."""
-    segmenter, hardware = build_segmenter(compose("infer", {})), Hardware.on(pick_device())
+    segmenter, hardware = build_segmenter(compose("infer", {"tracker.refine": False})), Hardware.on(pick_device())
     evidence, right = [], []
     with mock.patch.object(discover, "confidence", wraps=confidence.confidence) as asked:
         for frames, masks in _clips(bench):

@@ -52,7 +52,10 @@ def rules(bench: Bench) -> Rows:
     for name, switch in {"": {}, **SWITCHES}.items():
         typed = " ".join(f"{key}={'null' if value is None else value}" for key, value in switch.items())
         sets = default_sets(bench).items()
-        scores = {label: bench.infer(settings | switch | {"stride": 3})["J"] for label, settings in sets}
+        scores = {
+            label: bench.infer(settings | switch | {"stride": 3, "tracker.refine": False})["J"]
+            for label, settings in sets
+        }
         rows.append({"Setting": f"Without {name}: `{typed}`" if name else "The default", **scores})
     return rows
 

@@ -1,4 +1,4 @@
-"""SPS as published, and as a seeder."""
+"""The paper's SPS, and SPS as a seeder."""
 
 import time
 

@@ -26,3 +26,8 @@ tta: 1 # views that test-time augmentation averages; 1 is none
 views: 10 # what tracker=onavos and ablation=tta set tta to
 sam: facebook/sam2.1-hiera-tiny # any SAM 2.1 checkpoint: a Hugging Face name or a folder
 seed_every_frame: false
+for_cutouts: # these replace the preset's values where export=cutout has masks made; null keeps them
+  window_size: 672
+  interval: 1
+  refine: true
+  refined_area: 250000

@@ -97,6 +97,13 @@ def test_each_track_has_a_matte_and_together_they_are_the_whole(tmp_path):
     assert np.abs(total - alpha).max() <= 1
 
 
+def test_the_seam_between_two_objects_is_opaque(tmp_path):
+    labels = MASKS[:3] * np.uint8(1)
+    labels[:, 48:] *= 2
+    labels[:, 46:50] = 0
+    assert (cut(tmp_path, FRAMES[:3], labels)[..., 3][[grow(alpha > 0.99, -5) for alpha in ALPHA[:3]]] == 255).all()
+
+
 @pytest.mark.parametrize("size", [(1, 1), (7, 5), (70, 2000)])
 @pytest.mark.parametrize("label", [0, 1])
 def test_empty_and_full_masks_of_any_size(size, label, tmp_path):

@@ -30,7 +30,7 @@ def filmed(step):
 
 @pytest.fixture(scope="module")
 def refiner(hardware):
-    refiner = build(compose("infer", {}).tracker.refiner)
+    refiner = build(compose("infer", {"tracker.refiner.smallest": 0}).tracker.refiner)
     refiner.load(hardware)
     return refiner
 

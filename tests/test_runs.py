@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from tests.clips import RED, ROOT, RedSeeder, RedTracker, masks_in, red_square, save_frames, wait_for
 from tests.test_commands import snapshot, summary
@@ -221,3 +222,12 @@ def test_your_own_seeder_is_not_cached(cli):
 def test_a_record_names_its_source(cli, batch, tmp_path):
     assert cli(*COMMAND)[0] == 0
     assert json.loads((tmp_path / "out/records/a.json").read_text())["source"] == str(batch.resolve() / "a")
+
+
+def test_a_cut_out_asks_for_finer_tracking_but_never_redoes_finished_masks(cli, tmp_path):
+    cutout = "export=cutout", "export.cutout.videos=[]"
+    for output, words, interval in (("out", (), 6), ("fine", cutout, 1), ("kept", (*cutout, "for_cutouts=null"), 6)):
+        assert cli(*COMMAND[:-1], f"output={output}", *words)[0] == 0
+        assert yaml.safe_load((tmp_path / output / "config.yaml").read_text())["preset"]["interval"] == interval
+    for output, words in (("out", cutout), ("fine", ())):
+        assert cli(*COMMAND[:-1], f"output={output}", *words)[1].count("already finished") == 2

@@ -7,6 +7,7 @@ cutout:
     _target_: vos.exports.matting.alpha.Matting
     largest_side: 1920 # larger frames get their alpha at this size
     reach: 24.0 # pixels at 480p from a mask's outline, beyond which the mask stands
+    seam: 7.0 # pixels at 480p; a narrower gap between two objects is closed
     plate_gaps: [1, 2, 4, 8] # the background is looked up this many frames before and after
     steadiness: 1.0 # the weight of each neighbouring frame's alpha; 0 is none
     colour_change: 25.0 # that weight fades where flow lays colours this many levels apart

@@ -19,8 +19,10 @@ refiner: # a learned look at full resolution, for thin parts and holes
   _target_: vos.tracking.detail.refiner.Refiner
   weights: null # from experiment=detail; null is the shipped ones
   margin: 0.25 # round the object, as a share of its side
-  largest: ${oc.select:preset.refined_area,40000} # pixels; an object with a larger box is shrunk to this area
+  smallest: 4000 # pixels in its box; the tracker has already seen a smaller object enlarged
+  largest: ${oc.select:preset.refined_area,40000} # a larger one is shrunk to this
   link: 0.2 # a new part counts if pixels of this probability join it to the mask
+  needless: 0.98 # IoU; where it changes the mask of a frame that SAM saw by less, the frames before stay as they are
 steering:
   _target_: vos.tracking.memory.course.Steering
   nearby: 2 # passes that look for an occluded object where it was, before the whole frame is searched

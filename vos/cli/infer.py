@@ -1,5 +1,6 @@
 """`vos infer`: segment videos, and score them if they have true masks."""
 
+import copy
 import logging
 import re
 from collections.abc import Callable
@@ -49,10 +50,11 @@ def main(config: DictConfig, output: Path) -> float:
     if len(videos) == 1:
         _ = videos[0].full_size  # fail before the slow imports
     start_method = prepare_ranks(plain(config.trainer.devices))
+    typed, config = config, _fit_for_exports(config)
     segmenter = build_segmenter(config)
     if len(videos) == 1:
         segmenter.check(videos[0])
-    folder = RunFolder(output, run_digest(config), exports, config.cache, config.overwrite)
+    folder = RunFolder(output, run_digest(typed), exports, config.cache, config.overwrite)
     folder.claim(videos, paths_in(picked(config, "seeder", "tracker")))
 
     from vos.runs.pipeline import Pipeline
@@ -73,6 +75,14 @@ def main(config: DictConfig, output: Path) -> float:
                 if not folder.holds_only_others():
                     write_summary(output, records)
         return _conclude(videos, records, benchmark, folder, dashboard) if is_first_rank() else 0.0
+
+
+def _fit_for_exports(config: DictConfig) -> DictConfig:
+    """A cut-out shows every flaw of a mask. This is no part of the fingerprint, so finished masks still stand."""
+    fitted = copy.deepcopy(config)
+    if "cutout" in config.export and config.for_cutouts:
+        OmegaConf.update(fitted, "preset", config.for_cutouts, force_add=True)
+    return fitted
 
 
 def _runner(pipeline: "Pipeline", config: DictConfig, output: Path, start_method: str) -> Callable[[], None]:

@@ -33,6 +33,7 @@ class Matting:
 
     largest_side: int
     reach: float
+    seam: float
     plate_gaps: list[int]
     steadiness: float
     colour_change: float
@@ -45,7 +46,10 @@ class Matting:
         for gap in self.plate_gaps:
             require_count("export.cutout.matting.plate_gaps", gap)
         in_range = min(self.reach, self.colour_change, self.alpha_change) > 0 and 0 <= self.faint < 0.5
-        require(in_range and self.steadiness >= 0, "An export.cutout.matting setting is out of range: see cutout.yaml.")
+        require(
+            in_range and min(self.steadiness, self.seam) >= 0,
+            "An export.cutout.matting setting is out of range: see cutout.yaml.",
+        )
 
     def alphas(self, frames: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[np.ndarray]:
         """float32 [H, W] for each pair of a frame and its labels, at a size of at most `largest_side`."""
@@ -59,7 +63,7 @@ class Matting:
 
     def _view(self, frame: np.ndarray, labels: np.ndarray) -> View:
         size = fit(size_of(frame), self.largest_side)
-        return View(resize(frame, size), resize_labels(labels, size))
+        return View(resize(frame, size), resize_labels(labels, size)).sealed(self.seam)
 
     def _estimate(self, views: list[View], own: int) -> _Estimate:
         from vos.exports.matting.network import alpha_of  # PyTorch takes seconds to import

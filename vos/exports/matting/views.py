@@ -10,7 +10,8 @@ import numpy as np
 from vos.exports.matting.evidence import Plate
 from vos.exports.matting.planes import blurred, depth_in, filled
 from vos.pixels.flow import grey
-from vos.pixels.geometry import grow, resize, size_of
+from vos.pixels.geometry import disk, grow, resize, seamless, size_of
+from vos.video.masks import object_ids
 
 Area = tuple[slice, slice]
 CORNERS, FEWEST_CORNERS = 300, 12
@@ -33,6 +34,14 @@ class View:
     @cached_property
     def mask(self) -> np.ndarray:
         return self.labels > 0
+
+    def sealed(self, seam: float) -> "View":
+        """With the gaps closed where two objects come within `seam` pixels at 480p of each other."""
+        ids, reach = object_ids(self.labels), round(seam * self.zoom / 2)
+        if len(ids) < 2:
+            return self
+        gaps = seamless([self.labels == label for label in ids], reach) & ~self.mask
+        return View(self.picture, np.where(gaps, cv2.dilate(self.labels, disk(reach)), self.labels))
 
     @cached_property
     def clear(self) -> np.ndarray:

@@ -8,7 +8,7 @@ import torch
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
-from vos.pixels.geometry import box_of, padded, resize, scaled, size_of
+from vos.pixels.geometry import box_of, iou, padded, resize, scaled, size_of
 from vos.pixels.window import Window
 from vos.timing import stage
 from vos.tracking.base import Estimate, Track
@@ -19,10 +19,14 @@ from vos.tracking.detail.network import SHIPPED, load_detail
 class Refiner:
     """`conf/tracker/memory.yaml` explains the settings."""
 
-    def __init__(self, weights: str | None, margin: float, largest: int, link: float) -> None:
+    def __init__(
+        self, weights: str | None, margin: float, smallest: int, largest: int, link: float, needless: float
+    ) -> None:
+        require_count("tracker.refiner.smallest", smallest, 0)
         require_count("tracker.refiner.largest", largest)
         require(0 < link <= 0.5, f"tracker.refiner.link={link} is not allowed: give more than 0, and at most 0.5.")
         self.weights, self.margin, self.largest, self.link = weights or SHIPPED, margin, largest, link
+        self.smallest, self.needless = smallest, needless
 
     def load(self, hardware: Hardware) -> None:
         self.device, self.network = hardware.device, load_detail(self.weights).requires_grad_(False)
@@ -34,9 +38,10 @@ class Refiner:
 
     def __call__(self, frame: np.ndarray, neighbour: np.ndarray, probability: np.ndarray) -> np.ndarray:
         """A rope is followed out of the window, for as long as it goes on."""
-        if not (box := box_of(probability > 0.5)):
+        box = box_of(probability > 0.5) or (0, 0, 0, 0)
+        if (area := (box[2] - box[0]) * (box[3] - box[1])) <= self.smallest:
             return probability
-        zoom = min(1, (self.largest / ((box[2] - box[0]) * (box[3] - box[1]))) ** 0.5)
+        zoom = min(1, (self.largest / area) ** 0.5)
         size, levels = scaled(size_of(frame), zoom), cv2.convertScaleAbs(probability, alpha=255)
         images = [cv2.resize(image, size[::-1]) for image in (frame, neighbour, levels)]
         window = Window.around(size, np.multiply(box, zoom), self.margin)
@@ -71,9 +76,12 @@ class DetailedTrack(Track):
         return self.steps([frame])[0]
 
     def steps(self, frames: list[np.ndarray]) -> list[Estimate]:
+        """The last frame, which the tracker saw itself, shows whether these masks need mending."""
         estimates, neighbours, self.before = self.track.steps(frames), [self.before, *frames[:-1]], frames[-1]
+        rough = [estimate.probability for estimate in estimates]
         with stage("refine"):
-            return [
-                replace(estimate, probability=self.refiner(frame, neighbour, estimate.probability))
-                for estimate, frame, neighbour in zip(estimates, frames, neighbours, strict=True)
-            ]
+            last = self.refiner(frames[-1], neighbours[-1], rough[-1])
+            if len(frames) > 1 and last.any() and iou(last > 0.5, rough[-1] > 0.5) > self.refiner.needless:
+                return estimates
+            refined = [*map(self.refiner, frames[:-1], neighbours, rough), last]
+        return [replace(estimate, probability=one) for estimate, one in zip(estimates, refined, strict=True)]
