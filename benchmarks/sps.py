@@ -12,7 +12,7 @@ from vos.hardware import Hardware, pick_device
 from vos.pixels.geometry import iou
 from vos.video.masks import read_mask
 
-STAGES = "flow", "features", "proposals", "matching", "selection", "voting"
+STAGES = "flow", "features", "proposals", "matching", "selection", "voting", "crf"
 
 
 def _cost(bench: Bench, seconds: float, unit: str) -> str:
@@ -66,9 +66,7 @@ def _bank_seconds(bench: Bench) -> float:
 
 @table
 def sps_steps(bench: Bench) -> Rows:
-    common = bench.davis | {"seeder.exemplars": bench.banks, "stride": 20}
+    settings = bench.davis | {"seeder.exemplars": bench.banks, "stride": 10, "experiment": "sps_steps"}
     return [
-        {"Recipe": f"`{recipe}`", "Setting": f"`{key}={row[key]}`", "J": float(row["J"])}
-        for recipe, key in (("sps_steps", "seeder.last_step"), ("sps_context", "seeder.matcher.cues"))
-        for row in bench.sweep(common | {"experiment": recipe})
+        {"`seeder.last_step=`": f"`{row['seeder.last_step']}`", "J": float(row["J"])} for row in bench.sweep(settings)
     ]

@@ -1,6 +1,5 @@
 """The detail network: what it is shown, what it learns from, and what the shipped weights do."""
 
-import cv2
 import numpy as np
 import pytest
 import torch
@@ -10,7 +9,7 @@ from hypothesis import strategies as st
 from tests.clips import texture
 from vos.config import build, compose
 from vos.errors import VosError
-from vos.metrics.frames import region_and_contour
+from vos.files import read_json
 from vos.pixels.geometry import grow
 from vos.pixels.window import Window
 from vos.tracking.detail.evidence import ALONG_CAMERA, COLOUR, evidence
@@ -75,15 +74,12 @@ def test_any_size_is_refined_and_an_empty_mask_stays_empty(refiner, height, widt
 
 
 @pytest.mark.parametrize("video", ["horsejump-high", "bmx-trees"])
-def test_the_shipped_weights_mend_a_coarse_mask_of_an_unseen_video(refiner, data, video):
-    davis = build(compose("infer", {"data": "davis2016", "data.root": data / "DAVIS", "data.videos": [video]}).data)
-    (clip,), gains = davis.videos(), []
-    for index in (5, 15, 25):
-        truth = davis.truth(clip, index) > 0
-        coarse = cv2.GaussianBlur(truth.astype(np.float32), (0, 0), 3)
-        refined = refiner(clip.frame(index), clip.frame(index - 1), coarse)
-        gains.append(np.subtract(*(region_and_contour(one > 0.5, truth) for one in (refined, coarse))))
-    assert (np.mean(gains, axis=0) > 0).all()
+def test_the_shipped_weights_mend_the_trackers_masks_of_an_unseen_video(cli, data, tmp_path, video):
+    command = "infer", "data=davis2016", f"data.root={data / 'DAVIS'}", f"data.videos=[{video}]", "seeder=truth"
+    for refine in ("true", "false"):
+        assert cli(*command, "end=13", "export=masks", f"tracker.refine={refine}", f"output=is_{refine}")[0] == 0
+    refined, rough = (read_json(tmp_path / f"is_{refine}/metrics.json")["J&F"] for refine in ("true", "false"))
+    assert refined > rough
 
 
 def test_other_weights_are_refused(tmp_path):

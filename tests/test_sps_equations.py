@@ -1,5 +1,6 @@
 """Each fast form against a direct transcription of its equation."""
 
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -9,14 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.clips import texture
+from vos.config import build, compose
 from vos.pixels.geometry import box_of, iou, resize
 from vos.sps import ranking, voting
 from vos.sps.codes import Coder, hamming, nearest
 from vos.sps.features import pool
 from vos.sps.matching import Coded, Matcher, References
 from vos.sps.regions import Superpixels, propose
-from vos.sps.selection import UNSET, Selection, box_overlaps, containment, region_votes
+from vos.sps.selection import UNSET, Selection, containment, region_votes
 
+CONSENSUS = build(compose("infer", {"experiment": "sps"}).seeder.consensus)
 randoms = st.integers(0, 10_000).map(np.random.default_rng)
 
 
@@ -35,6 +38,11 @@ def bits_apart(first, second):
 
 def place(box):
     return np.array([(box[0] + box[2]) / 2, (box[1] + box[3]) / 2, np.sqrt((box[2] - box[0]) * (box[3] - box[1]))])
+
+
+def box_overlaps(boxes):
+    sides = np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - np.maximum(boxes[:, None, :2], boxes[:, :2])
+    return sides.clip(min=0).prod(axis=2)
 
 
 def box_iou(first, second):
@@ -179,6 +187,7 @@ def test_regions_have_true_boxes_and_include_a_plain_object():
     regions = propose(image, torch.tensor(resize(image, (9, 12)) / 255).permute(2, 0, 1), 200, 60)
     masks = regions.members[:, regions.superpixels.labels]
     assert [box_of(mask) for mask in masks] == [tuple(box) for box in regions.boxes]
+    assert np.array_equal(regions.overlaps(np.arange(3)), (masks[:3, None] & masks[:3]).sum(axis=(2, 3)))
     assert max(iou(mask, disc) for mask in masks) > 0.9
 
 
@@ -204,15 +213,14 @@ def test_moving_the_selected_box_moves_the_mask(side):
     looks[objects[0], 0] = looks[objects[1], 1] = 1
     descriptors = [looks + random.normal(0, 0.05, looks.shape).astype(np.float32) for _ in range(3)]
     box = np.array([objects[side].start, -5, objects[side].stop, 5])
-    votes = voting.consensus([looks.sum(axis=1) * voting.prior(points, box)] * 3, voting.neighbour_graph(descriptors))
+    votes = CONSENSUS([looks.sum(axis=1) * voting.prior(points, box)] * 3, descriptors)
     assert np.array_equal(votes[1] > 0.5, looks[:, side] == 1)
 
 
-def test_the_graph_links_nearest_superpixels_within_reach(monkeypatch):
-    monkeypatch.setattr(voting, "REACH", 1)
-    monkeypatch.setattr(voting, "NEIGHBOURS", 3)
+def test_the_graph_links_nearest_superpixels_within_reach():
+    consensus = replace(CONSENSUS, reach=1, neighbours=3)
     descriptors = np.random.default_rng(0).normal(size=(4, 5, 3)).astype(np.float32)
-    graph, flat = voting.neighbour_graph(list(descriptors)).toarray(), descriptors.reshape(20, 3)
+    graph, flat = consensus.graph(list(descriptors)).toarray(), descriptors.reshape(20, 3)
     for row in range(20):
         reachable = [column for column in range(20) if abs(column // 5 - row // 5) <= 1]
         assert set(np.flatnonzero(graph[row])) == set(

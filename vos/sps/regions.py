@@ -83,10 +83,15 @@ class Regions:
     """float32 [S, D]: each superpixel's features and colour."""
 
     def likeness(self, prototype: np.ndarray) -> np.ndarray:
-        """[R]: the cosine between each region's mean feature and the unit vector `prototype`, kept above zero."""
-        weights = torch.from_numpy(self.members * self.superpixels.areas.astype(np.float32))
-        gists = (weights @ torch.from_numpy(self.appearance[:, : len(prototype)])).numpy()
-        return (np.einsum("rc,c->r", gists, prototype) / np.linalg.norm(gists, axis=1).clip(min=1e-9)).clip(min=1e-3)
+        """[R]: how like the unit vector `prototype` each region's mean feature is."""
+        return likeness((self._areas(slice(None)) @ torch.from_numpy(self.appearance)).numpy(), prototype)
+
+    def overlaps(self, chosen: np.ndarray) -> np.ndarray:
+        """[N, N]: the pixels that each two of the `chosen` regions share."""
+        return (self._areas(chosen) @ torch.from_numpy(self.members[chosen]).float().T).numpy()
+
+    def _areas(self, chosen: np.ndarray | slice) -> Tensor:
+        return torch.from_numpy(self.members[chosen] * self.superpixels.areas.astype(np.float32))
 
     @cached_property
     def boxes(self) -> np.ndarray:
@@ -95,6 +100,12 @@ class Regions:
         starts, parts = np.searchsorted(rows, np.arange(len(self.members))), self.superpixels.boxes[columns]
         corners = np.minimum.reduceat(parts[:, :2], starts), np.maximum.reduceat(parts[:, 2:], starts)
         return np.hstack(corners).astype(np.float32)
+
+
+def likeness(appearance: np.ndarray, prototype: np.ndarray) -> np.ndarray:
+    """[N]: the cosines between the features of `appearance` [N, D] and `prototype`, kept above zero."""
+    features = appearance[:, : len(prototype)]
+    return (np.einsum("nc,c->n", features, prototype) / np.linalg.norm(features, axis=1).clip(min=1e-9)).clip(min=1e-3)
 
 
 def propose(

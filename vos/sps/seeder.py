@@ -10,22 +10,22 @@ import torch
 from vos.errors import require, require_count
 from vos.hardware import Hardware
 from vos.pixels.flow import Flow, without_camera
-from vos.pixels.geometry import fit, resize, spread
+from vos.pixels.geometry import fit, resize, size_of, spread
 from vos.seeding.base import Seed, Seeder
+from vos.seeding.motion import STILL
 from vos.sps import voting
 from vos.sps.bank import Bank
-from vos.sps.codes import principal_axes
 from vos.sps.discovery import BankBuilder
 from vos.sps.library import Library
 from vos.sps.matching import Coded, Matcher, References, placement, similarity
-from vos.sps.regions import Regions, propose
-from vos.sps.selection import Selection, box_overlaps, containment, region_votes
+from vos.sps.regions import Regions, likeness, propose
+from vos.sps.selection import Selection, containment, region_votes
 from vos.timing import stage
+from vos.tracking.crf import DenseCrf
 from vos.video.base import Video
 
 SIDE = 640
 SUPERPIXELS, REGIONS = 1800, 600
-POSITION_WEIGHT = 0.5
 BLOCK = 96  # frames that vote together
 STEPS = "best", "voting", "selection", "refinement"
 
@@ -41,6 +41,8 @@ class Localised:
     """From 0 to 1."""
     motion: np.ndarray
     """Eq. 17's F for each of the best."""
+    speeds: np.ndarray
+    """Of each superpixel, from 0 to 1."""
 
     @property
     def boxes(self) -> np.ndarray:
@@ -48,7 +50,7 @@ class Localised:
 
 
 class SpsSeeder(Seeder):
-    """`last_step` stops the method early, as in the paper's Table V. `weight` is eq. 9's lambda."""
+    """`conf/seeder/sps_paper.yaml` explains the settings."""
 
     def __init__(
         self,
@@ -58,12 +60,18 @@ class SpsSeeder(Seeder):
         cache: bool,
         matcher: Matcher,
         flow: Flow,
-        flow_gap: int = 1,
-        keyframes: int = 12,
-        weight: float = 3,
-        tau: float = 0.5,
-        threshold: float = 0.42,
-        last_step: str = "refinement",
+        consensus: voting.Consensus,
+        flow_gap: int,
+        keyframes: int,
+        weight: float,
+        partners: float,
+        tau: float,
+        selected: float,
+        threshold: float,
+        crf: bool,
+        doubt: float,
+        blur: float,
+        last_step: str,
     ) -> None:
         require(last_step in STEPS, f"seeder.last_step={last_step} is not known: choose from {', '.join(STEPS)}.")
         require(tau > 0, "seeder.tau must be above 0.")
@@ -71,13 +79,16 @@ class SpsSeeder(Seeder):
         require_count("seeder.flow_gap", flow_gap)
         self.library = Library(exemplars, category, builder, cache)
         self.matcher, self.flow, self.flow_gap, self.keyframes = matcher, flow, flow_gap, keyframes
-        self.weight, self.tau, self.threshold, self.last_step = weight, tau, threshold, last_step
+        self.weight, self.tau, self.threshold, self.last_step = weight * partners, tau, threshold, last_step
+        self.consensus, self.selected, self.doubt, self.blur = consensus, selected, doubt, blur
+        self.crf = DenseCrf() if crf and last_step == "refinement" else None
 
     def check(self, video: Video) -> None:
         self.library.check(video)
 
     def load(self, hardware: Hardware) -> None:
         self.library.load(hardware)
+        self.device = hardware.device
 
     def seeds(self, video: Video) -> Iterator[Seed]:
         """Selects jointly on the keyframes. Every other frame then joins them, as in stage II, a block at a time."""
@@ -93,9 +104,13 @@ class SpsSeeder(Seeder):
             with stage("selection"):
                 choices = [picks[index] if index in keys else self._join(frames[index], anchors) for index in block]
             with stage("voting"):
-                votes = self._votes([frames[index] for index in block], choices)
-            for index, choice, vote in zip(block, choices, votes, strict=True):
-                yield self._seed(video, index, frames[index], choice, vote, bank)
+                votes = self._votes([frames[index] for index in block], choices, bank)
+            for index, picture, choice, vote in zip(block, video.read(block), choices, votes, strict=True):
+                frame = frames[index]
+                probability = resize(self._soft_map(picture, frame, vote), video.size)
+                confidence = float(frame.regions.likeness(bank.prototype)[frame.best[choice]])
+                reason = f"it matches the photos of {bank.category}"
+                yield Seed(index, (probability > 0.5).view(np.uint8), confidence, reason, probability=probability)
 
     def _localise(self, video: Video, indices: Sequence[int], bank: Bank) -> dict[int, Localised]:
         small = (
@@ -119,13 +134,15 @@ class SpsSeeder(Seeder):
         with stage("voting"):
             pieces, edges = regions.superpixels, voting.motion_edges(flow)
             motion = voting.boundary_motion(regions.members[best], pieces.borders(), pieces.borders(edges))
+            speeds = np.hypot(*pieces.mean(flow).T)
+            speeds = np.minimum(speeds / (np.quantile(speeds, 0.99) + STILL), 1)
         spread_out = (scores - scores.min()) / np.ptp(scores) if np.ptp(scores) else np.ones_like(scores)
-        return Localised(regions, coded, best, spread_out, motion + 1e-6)
+        return Localised(regions, coded, best, spread_out, motion + 1e-6, speeds)
 
     def _data(self, frame: Localised) -> np.ndarray:
         if self.last_step == "best":
             return frame.scores
-        return region_votes(frame.scores, containment(box_overlaps(frame.boxes)), self.tau)
+        return region_votes(frame.scores, containment(frame.regions.overlaps(frame.best)), self.tau)
 
     @property
     def _pair_weight(self) -> float:
@@ -143,27 +160,31 @@ class SpsSeeder(Seeder):
         alike = similarity(frame.coded, frame.best, anchors).mean(axis=1) if self._pair_weight else 0
         return int(np.argmax(self._data(frame) + self._pair_weight * alike))
 
-    def _votes(self, frames: list[Localised], choices: list[int]) -> list[np.ndarray]:
+    def _votes(self, frames: list[Localised], choices: list[int], bank: Bank) -> list[np.ndarray]:
         """How strongly each superpixel of each frame belongs to the object."""
         pairs = list(zip(frames, choices, strict=True))
         if self.last_step != "refinement":
             return [frame.regions.members[frame.best[choice]].astype(np.float32) for frame, choice in pairs]
         votes, places = [], []
         for frame, choice in pairs:
-            centres = placement(frame.regions.superpixels.boxes.astype(np.float32))[:, :2]
-            salient = voting.saliency(frame.regions.members[frame.best], frame.motion)
-            votes.append(salient * voting.prior(centres, frame.boxes[choice]))
-            places.append(centres / SIDE * POSITION_WEIGHT)
-        appearance = torch.from_numpy(np.vstack([frame.regions.appearance for frame in frames]))
-        appearance -= appearance.mean(0)
-        looks = (appearance @ principal_axes(appearance, 30)).numpy()
-        descriptors = np.split(np.hstack([looks, np.vstack(places)]), np.cumsum(list(map(len, votes)))[:-1])
-        return voting.consensus(votes, voting.neighbour_graph(descriptors))
+            regions, members = frame.regions, frame.regions.members[frame.best]
+            centres = placement(regions.superpixels.boxes.astype(np.float32))[:, :2]
+            salient = voting.saliency(members, frame.motion * frame.scores)
+            salient = (1 - self.selected) * salient / max(salient.max(), 1e-9) + self.selected * members[choice]
+            prior = voting.prior(centres, frame.boxes[choice]) * likeness(regions.appearance, bank.prototype)
+            votes.append(salient * prior)
+            places.append(centres / SIDE)
+        appearance, speeds = zip(*((frame.regions.appearance, frame.speeds) for frame in frames), strict=True)
+        descriptors = self.consensus.descriptors(np.vstack(appearance), np.vstack(places), np.concatenate(speeds))
+        return self.consensus(votes, np.split(descriptors, np.cumsum(list(map(len, votes)))[:-1]))
 
-    def _seed(self, video: Video, index: int, frame: Localised, choice: int, vote: np.ndarray, bank: Bank) -> Seed:
-        # Rescaled so that one half is the threshold, as in every other soft map.
-        soft = np.interp(vote, [0, self.threshold, 1], [0, 0.5, 1]).astype(np.float32)[frame.regions.superpixels.labels]
-        probability = resize(cv2.GaussianBlur(soft, (0, 0), 1), video.size)
-        labels = (probability > 0.5).astype(np.uint8)
-        confidence = float(frame.regions.likeness(bank.prototype)[frame.best[choice]])
-        return Seed(index, labels, confidence, f"it matches the photos of {bank.category}", probability=probability)
+    def _soft_map(self, picture: np.ndarray, frame: Localised, vote: np.ndarray) -> np.ndarray:
+        """Rescaled so that one half is the threshold, as in every other soft map."""
+        labels, doubt = frame.regions.superpixels.labels, self.doubt if self.crf else 0
+        soft = np.interp(vote, [0, self.threshold, 1], [doubt, 0.5, 1 - doubt])
+        soft = cv2.GaussianBlur(soft.astype(np.float32)[labels], (0, 0), self.blur if self.crf else 1)
+        if not self.crf:
+            return soft
+        with stage("crf"):
+            image, unary = (torch.tensor(one, device=self.device) for one in (resize(picture, size_of(soft)), soft))
+            return self.crf(image, unary, min(soft.shape) / 480).cpu().numpy()

@@ -11,11 +11,6 @@ def containment(overlaps: np.ndarray) -> np.ndarray:
     return overlaps >= CONTAINED * np.diag(overlaps)[:, None]
 
 
-def box_overlaps(boxes: np.ndarray) -> np.ndarray:
-    sides = np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - np.maximum(boxes[:, None, :2], boxes[:, :2])
-    return sides.clip(min=0).prod(axis=2)
-
-
 def region_votes(scores: np.ndarray, inside: np.ndarray, tau: float) -> np.ndarray:
     """Eq. 10-11, maximised over the supporters: the data term of selecting each of a frame's proposals.
 

@@ -1,16 +1,15 @@
 """From boxes to masks: SPS eq. 17-18, then the consensus voting of Faktor and Irani (2014)."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
+import torch
 from scipy import sparse, special
 
-from vos.sps.codes import nearest_vectors
+from vos.errors import require_count
+from vos.sps.codes import nearest_vectors, principal_axes
 from vos.sps.matching import GAMMA_SPACE, placement
-
-REACH = 15  # frames each way
-NEIGHBOURS = 20
-ITERATIONS = 10
-RESTART = 0.1
 
 
 def motion_edges(flow: np.ndarray) -> np.ndarray:
@@ -41,31 +40,55 @@ def prior(points: np.ndarray, box: np.ndarray) -> np.ndarray:
     return np.exp(-GAMMA_SPACE * np.square(offsets / 2).sum(axis=1))
 
 
-def neighbour_graph(descriptors: list[np.ndarray]) -> sparse.csr_array:
-    """Row-normalised weights from each frame's superpixels [S, D] to their nearest within `REACH` frames."""
-    starts = np.cumsum([0, *map(len, descriptors)])
-    everything, count = np.vstack(descriptors, dtype=np.float32), min(NEIGHBOURS, *map(len, descriptors))
-    distances, columns = [], []
-    for frame in range(len(descriptors)):
-        first, last = starts[max(frame - REACH, 0)], starts[min(frame + REACH + 1, len(descriptors))]
-        found = nearest_vectors(everything[starts[frame] : starts[frame + 1]], everything[first:last], count)
-        distances.append(found[0])
-        columns.append(found[1] + first)
-    squared = np.vstack(distances)
-    weights = special.softmax(-squared / max(squared.mean(), 1e-9), axis=1)
-    rows = np.arange(len(weights) + 1) * count
-    return sparse.csr_array((weights.ravel(), np.vstack(columns).ravel(), rows), shape=(len(weights),) * 2)
+@dataclass(frozen=True)
+class Consensus:
+    """`conf/seeder/sps_paper.yaml` explains the settings."""
 
+    reach: int
+    neighbours: int
+    iterations: int
+    restart: float
+    components: int
+    colour: float
+    position: float
+    speed: float
 
-def consensus(votes: list[np.ndarray], graph: sparse.csr_array) -> list[np.ndarray]:
-    """Each superpixel repeatedly takes its neighbours' mean vote, and each frame is rescaled to a peak of one."""
-    counts = list(map(len, votes))
-    starts = np.cumsum([0, *counts[:-1]])
+    def __post_init__(self) -> None:
+        for key in ("neighbours", "components"):
+            require_count(f"seeder.consensus.{key}", getattr(self, key))
+        require_count("seeder.consensus.reach", self.reach, 0)
 
-    def rescaled(values: np.ndarray) -> np.ndarray:
-        return values / np.repeat(np.maximum.reduceat(values, starts).clip(min=1e-9), counts)
+    def descriptors(self, appearance: np.ndarray, places: np.ndarray, speeds: np.ndarray) -> np.ndarray:
+        """[S, D], from the superpixels' `appearance`, which ends in their colour, and two cues from 0 to 1."""
+        centred = torch.from_numpy(appearance - appearance.mean(axis=0))
+        looks = (centred @ principal_axes(centred, self.components)).numpy()
+        cues = self.colour * appearance[:, -3:], self.position * places, self.speed * speeds[:, None]
+        return np.hstack([looks, *cues], dtype=np.float32)
 
-    first = current = rescaled(np.concatenate(votes))
-    for _ in range(ITERATIONS):
-        current = rescaled((1 - RESTART) * (graph @ current) + RESTART * first)
-    return np.split(current.astype(np.float32), starts[1:])
+    def graph(self, descriptors: list[np.ndarray]) -> sparse.csr_array:
+        """Row-normalised weights from each frame's superpixels [S, D] to their nearest within `reach` frames."""
+        starts = np.cumsum([0, *map(len, descriptors)])
+        everything, count = np.vstack(descriptors), min(self.neighbours, *map(len, descriptors))
+        distances, columns = [], []
+        for frame in range(len(descriptors)):
+            first, last = starts[max(frame - self.reach, 0)], starts[min(frame + self.reach + 1, len(descriptors))]
+            found = nearest_vectors(descriptors[frame], everything[first:last], count)
+            distances.append(found[0])
+            columns.append(found[1] + first)
+        squared = np.vstack(distances)
+        weights = special.softmax(-squared / max(squared.mean(), 1e-9), axis=1)
+        rows = np.arange(len(weights) + 1) * count
+        return sparse.csr_array((weights.ravel(), np.vstack(columns).ravel(), rows), shape=(len(weights),) * 2)
+
+    def __call__(self, votes: list[np.ndarray], descriptors: list[np.ndarray]) -> list[np.ndarray]:
+        """Each superpixel repeatedly takes its neighbours' mean vote, and each frame is rescaled to a peak of one."""
+        counts, graph = list(map(len, votes)), self.graph(descriptors)
+        starts = np.cumsum([0, *counts[:-1]])
+
+        def rescaled(values: np.ndarray) -> np.ndarray:
+            return values / np.repeat(np.maximum.reduceat(values, starts).clip(min=1e-9), counts)
+
+        first = current = rescaled(np.concatenate(votes))
+        for _ in range(self.iterations):
+            current = rescaled((1 - self.restart) * (graph @ current) + self.restart * first)
+        return np.split(current.astype(np.float32), starts[1:])
