@@ -11,7 +11,7 @@ from vos.cli.launch import prepare_process
 from vos.files import write_text
 
 MODULES = ["accuracy", "finding", "calibration", "adapting", "speed", "crowds", "interfaces", "alpha"]
-MODULES += ["sps", "training", "recipes", "scaling", "gpu"]
+MODULES += ["sps", "training", "scaling", "gpu"]
 
 
 def markdown(rows: Rows) -> str:

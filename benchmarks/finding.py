@@ -12,6 +12,7 @@ from vos.pixels.geometry import iou
 
 ALL = {"seeder.objects": "all"}
 BY_OBJECT = ALL | {"data.task": "unsupervised"}
+UNREFINED = {"tracker.refine": False}
 SWITCHES = {
     "the detector": {"seeder.detector": None},
     "joining parts": {"seeder.proposals.together": 0},
@@ -52,10 +53,7 @@ def rules(bench: Bench) -> Rows:
     for name, switch in {"": {}, **SWITCHES}.items():
         typed = " ".join(f"{key}={'null' if value is None else value}" for key, value in switch.items())
         sets = default_sets(bench).items()
-        scores = {
-            label: bench.infer(settings | switch | {"stride": 3, "tracker.refine": False})["J"]
-            for label, settings in sets
-        }
+        scores = {label: bench.infer(settings | switch | UNREFINED | {"stride": 3})["J"] for label, settings in sets}
         rows.append({"Setting": f"Without {name}: `{typed}`" if name else "The default", **scores})
     return rows
 
@@ -140,7 +138,7 @@ def stability(bench: Bench) -> Rows:
                 ("Reversed", frames[::-1], order[::-1], same),
                 ("Three frames later", frames[3:], order[3:], same),
             ):
-                masks = dict(zip(indices, (turn(frame.mask) for frame in vos.segment(source)), strict=True))
+                masks = dict(zip(indices, (turn(frame.mask) for frame in vos.segment(source, UNREFINED)), strict=True))
                 pairs = ((masks[index], data.truth(video, index)) for index in scored)
                 row[name] = 100 * float(
                     np.mean([iou((ours > 0) & (true != VOID), (true > 0) & (true != VOID)) for ours, true in pairs])

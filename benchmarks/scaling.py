@@ -30,7 +30,16 @@ def scoring(bench: Bench) -> Rows:
     sys.path.append(str(peers))
     from vos_benchmark.benchmark import benchmark
 
-    bench.infer(bench.davis | {"seeder": "truth", "tracker.size": 128, "tracker.interval": 16, "tracker.agreement": 0})
+    bench.infer(
+        bench.davis
+        | {
+            "seeder": "truth",
+            "tracker.size": 128,
+            "tracker.interval": 16,
+            "tracker.agreement": 0,
+            "tracker.refine": False,
+        }
+    )
     masks, truth = bench.work / "run/masks", bench.fresh("truth")
     for path in masks.glob("*/*.png"):  # it reads ids, and DAVIS 2016 stores 255
         name = path.relative_to(masks)

@@ -24,8 +24,8 @@ def sps(bench: Bench) -> Rows:
     result, usage = bench.job(bench.davis | {"seeder.exemplars": bench.banks, "experiment": "sps"})
     rows = {
         "J, F": "{J:.1f}, {F:.1f}".format(**scores(result)),
-        "Time": _cost(bench, seconds_a_frame(result), "a frame"),
-        "Seconds a frame by stage": ", ".join(f"{stage} {seconds_a_frame(result, stage):.3f}" for stage in STAGES),
+        "Seconds a frame": seconds_a_frame(result),
+        "By stage": ", ".join(f"{stage} {seconds_a_frame(result, stage):.2f}" for stage in STAGES),
         "Peak memory, GB": usage.peak_gb,
     }
     return [{"`experiment=sps`": name, "Result": value} for name, value in rows.items()]
