@@ -31,6 +31,6 @@ def objectness(bench: Bench) -> Rows:
         "`seeder=motion` (no annotation)": {"seeder": "motion"},
         "`seeder=truth`": {},
         "`seeder=truth tracker.dreams=0`": {"tracker.dreams": 0},
-        "`seeder=truth tracker.online_steps=0`": {"tracker.online_steps": 0},
+        "`seeder=truth tracker.dream_weight=1`": {"tracker.dream_weight": 1},
     }
-    return compare(bench, {"tracker": "objectness", "seeder": "truth", "cache": False}, variants)
+    return compare(bench, {"tracker": "objectness", "seeder": "truth", "stride": 8}, variants)

@@ -7,7 +7,7 @@ sharpen: true # with SAM's decoder
 size: 384
 margin: 0.3 # round the object, as a share of its side
 dreams: 6 # 0 turns lucid dreaming off
-dream_weight: 1.0
+dream_weight: 0.1 # as in OnAVOS; at 1 the head takes other things for the object
 fine_tune: true
 adapt: true # online
 first_frame_steps: 100

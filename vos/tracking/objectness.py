@@ -120,7 +120,6 @@ class ObjectnessTrack(Track):
         self.head = tracker.new_head(real[0][0].shape[1], random)
         self.learner = Learner(_AsOneImage(self.head), tracker.schedule, tracker.hardware, self._sampler(real))
         self.learner.fine_tune(self._sampler(dreamt) if dreamt else None)
-        self.learner.first = self._sampler(real + dreamt)
 
     def lose(self) -> None:
         self.previous = np.zeros_like(self.previous)
