@@ -47,7 +47,7 @@ def _changes(frame: np.ndarray, neighbour: np.ndarray, window: Window) -> list[n
     enlarged = np.array([[step, 0, (step - 1) / 2], [0, step, (step - 1) / 2], [0, 0, 1]])
     to_flow, size = np.linalg.inv(enlarged) @ placed, window.size[::-1]
     backwards, edge = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
-    moves = cv2.warpAffine(flow * step + np.float32(window.box[:2]), to_flow[:2], size, None, backwards, edge)
+    moves = cv2.warpAffine(flow * step + np.array(window.box[:2], np.float32), to_flow[:2], size, None, backwards, edge)
     warped = (
         cv2.remap(other, moves, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, None, edge),
         cv2.warpPerspective(other, enlarged @ camera_motion(flow, samples=20) @ to_flow, size, None, backwards, edge),
