@@ -80,7 +80,7 @@ def test_an_absent_category_is_said_plainly(cli, banks, studio, tmp_path):
 
 def test_the_paper_end_to_end_needs_no_mask_supervised_model(cli, banks, data, tmp_path, monkeypatch):
     load_sam.cache_clear()  # or an earlier test's copy would serve
-    monkeypatch.delattr("vos.sam.model.Sam")
+    monkeypatch.setattr("vos.sam.model.Sam.__init__", lambda *_: pytest.fail("SAM was loaded"))
     video = (
         "data=davis2016",
         f"data.root={data / 'DAVIS'}",
