@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import torch
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
@@ -183,8 +182,4 @@ class SpsSeeder(Seeder):
         labels, doubt = frame.regions.superpixels.labels, self.doubt if self.crf else 0
         soft = np.interp(vote, [0, self.threshold, 1], [doubt, 0.5, 1 - doubt])
         soft = cv2.GaussianBlur(soft.astype(np.float32)[labels], (0, 0), self.blur if self.crf else 1)
-        if not self.crf:
-            return soft
-        with stage("crf"):
-            image, unary = (torch.tensor(one, device=self.device) for one in (resize(picture, size_of(soft)), soft))
-            return self.crf(image, unary, min(soft.shape) / 480).cpu().numpy()
+        return self.crf.refine(resize(picture, size_of(soft)), soft, self.device) if self.crf else soft

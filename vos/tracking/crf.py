@@ -7,6 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from vos.timing import stage
+
 REACH = 6  # squared deviations; the colour kernel is below 0.05 beyond
 
 
@@ -88,3 +90,9 @@ class DenseCrf:
             for (weight, blur), norm in zip(filters, norms, strict=True):
                 logits.addcmul_(norm, blur(norm * vote), value=weight)
         return logits.sigmoid()
+
+    def refine(self, frame: np.ndarray, probability: np.ndarray, device: torch.device) -> np.ndarray:
+        """The same for arrays of any size, run on `device`."""
+        with stage("crf"):
+            image, unary = (torch.tensor(array, device=device) for array in (frame, probability))
+            return self(image, unary, min(probability.shape) / 480).cpu().numpy()

@@ -1,13 +1,11 @@
 """Test-time augmentation and the dense CRF, round any tracker."""
 
 import numpy as np
-import torch
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
 from vos.objectness.views import View
 from vos.pixels.geometry import size_of
-from vos.timing import stage
 from vos.tracking.base import Estimate, NoTracker, Track, Tracker
 from vos.tracking.crf import DenseCrf
 from vos.video.base import Video
@@ -65,7 +63,5 @@ class RefinedTrack(Track):
         undone = [view.undo(one.probability, size) for (view, _), one in zip(self.tracks, estimates, strict=True)]
         probability = np.mean(undone, axis=0)
         if crf:
-            with stage("crf"):
-                image, unary = (torch.tensor(array, device=self.tracker.device) for array in (frame, probability))
-                probability = crf(image, unary, min(size) / 480).cpu().numpy()
+            probability = crf.refine(frame, probability, self.tracker.device)
         return Estimate(probability, float(np.mean([one.confidence for one in estimates])))
