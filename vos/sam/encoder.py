@@ -16,6 +16,7 @@ from vos.hardware import normalise
 
 # Without cuDNN's attention, which plans each new shape for as long as ten passes take.
 UNPLANNED = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+BANDS = 4
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,14 @@ class Encoder(nn.Module):
         return Encoding(*self.transform(normalise(images), self.positions(images.shape[2] // 4, images.shape[3] // 4)))
 
     def positions(self, height: int, width: int) -> Tensor:
-        return self.trunk._get_pos_embed((height, width)).contiguous()
+        """[1, H, W, C]. The bicubic enlargement is two products, which ONNX Runtime does ten times as fast."""
+        coarse, window = (one[0].permute(1, 2, 0) for one in (self.trunk.pos_embed, self.trunk.pos_embed_window))
+        rows, columns = (
+            F.interpolate(torch.eye(known).to(coarse)[None, None], (wanted, known), mode="bicubic")[0, 0]
+            for known, wanted in zip(coarse.shape[:2], (height, width), strict=True)
+        )
+        enlarged = (rows @ (columns @ coarse).flatten(1)).reshape(height, width, -1)
+        return (enlarged + window.repeat(height // window.shape[0], width // window.shape[1], 1))[None]
 
     def transform(self, images: Tensor, positions: Tensor) -> list[Tensor]:
         """The fields of normalised images' `Encoding`."""
@@ -86,7 +94,7 @@ class Encoder(nn.Module):
         stages: list[Tensor] = []
         stride = 4
         for number, block in enumerate(self.trunk.blocks):
-            tokens = _block(block, tokens, ragged=32 % (stride * block.window_size or 1) != 0)
+            tokens = _block(block, tokens, stride)
             stride *= 2 if block.query_stride else 1
             if number in self.trunk.stage_ends:
                 stages.append(tokens)
@@ -99,8 +107,9 @@ def _pool(tokens: Tensor) -> Tensor:
     return F.max_pool2d(tokens.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
 
 
-def _block(block: Any, tokens: Tensor, ragged: bool) -> Tensor:
-    """Its windows are `ragged` if they need not tile the image."""
+def _block(block: Any, tokens: Tensor, stride: int) -> Tensor:
+    """`stride` is that of the `tokens` which come in."""
+    ragged = 32 % (stride * block.window_size or 1) != 0  # its windows need not tile the image
     normed = block.layer_norm1(tokens)
     if block.query_stride:
         tokens = _pool(block.proj(normed))
@@ -126,5 +135,11 @@ def _block(block: Any, tokens: Tensor, ragged: bool) -> Tensor:
     mixed = mixed.reshape(batch, rows * tall, columns * wide, channels)
     if ragged:
         mixed = mixed[:, : tokens.shape[1], : tokens.shape[2]].contiguous()
-    tokens = F.linear(mixed, block.attn.proj.weight, block.attn.proj(value_bias)).add_(tokens)
-    return block.mlp(block.layer_norm2(tokens)).add_(tokens)
+    # The bias is no matrix product, since the exporter leaves a weight unquantised that two of those share.
+    weight, bias = block.attn.proj.weight, block.attn.proj.bias
+    tokens = F.linear(mixed, weight, bias + (weight * value_bias).sum(1)).add_(tokens)
+    # On a CPU, a band of a large map stays in the cache from one layer to the next.
+    large = stride == 4 and not block.query_stride
+    bands = tokens.chunk(BANDS, dim=1) if large and torch.jit.is_tracing() else [tokens]
+    results = [block.mlp(block.layer_norm2(band)).add_(band) for band in bands]
+    return results[0] if len(results) == 1 else torch.cat(results, dim=1)
