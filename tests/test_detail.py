@@ -12,8 +12,9 @@ from vos.errors import VosError
 from vos.files import read_json
 from vos.pixels.geometry import grow
 from vos.pixels.window import Window
+from vos.tracking.corrector import Corrector, load_corrector
 from vos.tracking.detail.evidence import ALONG_CAMERA, COLOUR, evidence
-from vos.tracking.detail.network import SHIPPED, DetailNetwork, load_detail
+from vos.tracking.detail.refiner import DESIGN, SHIPPED
 from vos.training.detail.ropes import Place, Ropes, Scene
 
 SIZE = 160, 240
@@ -61,7 +62,7 @@ def test_a_drawn_line_changes_the_truth_only_as_its_place_says(seed, place):
 
 def test_an_untrained_network_leaves_the_mask_as_it_is():
     maps = torch.randint(256, (1, 32, 48, 8), dtype=torch.uint8)
-    assert torch.equal(DetailNetwork()(maps) >= 0, maps[..., 0] > 127)
+    assert torch.equal(Corrector(DESIGN)(maps) >= 0, maps[..., 0] > 127)
 
 
 @given(st.integers(1, 40), st.integers(1, 40), st.integers(0, 39))
@@ -87,4 +88,4 @@ def test_other_weights_are_refused(tmp_path):
 
     assert SHIPPED.stat().st_size < 1 << 19
     with pytest.raises(VosError, match="as a detail network"):
-        load_detail(JUDGE)
+        load_corrector(JUDGE, DESIGN)

@@ -1,6 +1,4 @@
-"""The order of frames, corrections, cuts and carried masks, with stand-ins for the networks."""
-
-from itertools import count
+"""The order of frames, corrections, and cuts, with stand-ins for the networks."""
 
 import cv2
 import numpy as np
@@ -17,7 +15,6 @@ from vos.pixels.geometry import box_of, iou
 from vos.pixels.window import Window
 from vos.seeding.base import Seed
 from vos.tracking.base import Estimate, Track, Tracker
-from vos.tracking.carry import Carrier, Still
 from vos.tracking.edges import snapped
 from vos.tracking.follow import follow
 from vos.tracking.memory.course import Course, State
@@ -107,41 +104,8 @@ def test_real_videos_have_cuts_only_where_they_are_joined(data):
     assert cuts_in(frame for video in videos for frame in video.forwards()) == joins
 
 
-def moving_patch(step):
-    frame, mask = texture((120, 240), 0) // 2, np.zeros((120, 240), np.float32)
-    area = np.s_[40:90, 20 + step : 70 + step]
-    frame[area], mask[area] = 128 + texture((50, 50), 1) // 2, 1
-    return Still(frame, Estimate(mask, 1.0))
-
-
-def test_flow_carries_masks_and_asks_for_a_look_when_its_two_sides_disagree():
-    fill = Carrier(0.8, 0, 12).fill
-    stills, looks = [moving_patch(step) for step in (0, 10, 25, 35, 48)], count()
-
-    def look(frame, box):
-        next(looks)
-        return stills[2].estimate
-
-    carried = fill(stills[0], [still.frame for still in stills[1:4]], stills[4], look)
-    assert next(looks) == 0
-    assert all(
-        iou(one.probability > 0.5, still.estimate.probability > 0.5) > 0.9
-        for one, still in zip(carried, stills[1:4], strict=True)
-    )
-    gone = Still(stills[4].frame, Estimate(np.zeros((120, 240), np.float32), 0.0))
-    assert fill(stills[0], [stills[2].frame], gone, look) == [stills[2].estimate]
-
-
-def test_a_frame_that_hides_the_object_between_two_passes_is_observed():
-    hidden = Estimate(np.zeros((120, 240), np.float32), 1.0)
-    for cover in (0, 140):
-        frame = moving_patch(2).frame
-        frame[30:100, 10:90] = cover
-        assert Carrier(0.1, 0, 12).fill(moving_patch(0), [frame], moving_patch(4), lambda *_: hidden)[0] is hidden
-
-
 def course_from(box):
-    return Course((120, 200), box, area_of(box), build(compose("infer", {}).tracker.steering))
+    return Course((120, 200), box, area_of(box), 8, build(compose("infer", {}).tracker.steering))
 
 
 def area_of(box):

@@ -136,8 +136,8 @@ def test_an_object_that_is_hidden_and_returns_elsewhere(tracker, studio, tmp_pat
     assert_follows(found == 1, truth == 1)
 
 
-@pytest.mark.parametrize(("interval", "looked_at"), [(None, [3, 6, 12]), (3, [1, 3, 6, 9, 12])])
-def test_leaps_lengthen_once_flow_has_carried_the_object(interval, looked_at, studio, monkeypatch):
+@pytest.mark.parametrize(("interval", "looked_at"), [(6, [3, 6, 12]), (3, [1, 3, 6, 9, 12])])
+def test_leaps_lengthen_once_the_object_has_been_carried(interval, looked_at, studio, monkeypatch):
     shots = [studio.shot(studio.road, (studio.car, 40 + 2 * step, 120)) for step in range(13)]
     frames, seen, look = [frame for frame, _ in shots], [], MemoryTrack._observe
     monkeypatch.setattr(

@@ -28,7 +28,7 @@ SMALL_SEEDER = ["seeder.keyframes=1", "seeder.size=256", "seeder.outline_size=25
 SMALL_NETWORK = ["model=resnet18", "debug=steps", "loader.size=64", "loader.crop=64", "loader.batch_size=2"]
 SHORT_SCHEDULE = ["end=2", "tracker.first_frame_steps=2", "tracker.online_steps=1", "tta=2"]
 SHRINK = {
-    "^train(?!.*(adapt|judge|detail))": SMALL_NETWORK,
+    "^train(?!.*(adapt|judge|detail|carry))": SMALL_NETWORK,
     "^train.*(adapt|judge)": [
         "loader.size=64",
         "loader.dreams=4",
@@ -38,6 +38,7 @@ SHRINK = {
         "loader.validation=1",
         "debug=steps",
     ],
+    "^train.*carry": ["loader.staging.views=6", "loader.staging.partners=1", "debug=steps"],
     "^train.*detail": ["loader.patching.views=3", "debug=steps"],
     "^infer": ["tracker.size=128"],
     "^infer(?!.*(seeder=(mask|prompt|truth)|pseudo_gt))": SMALL_SEEDER,

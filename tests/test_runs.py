@@ -226,7 +226,7 @@ def test_a_record_names_its_source(cli, batch, tmp_path):
 
 def test_a_cut_out_asks_for_finer_tracking_but_never_redoes_finished_masks(cli, tmp_path):
     cutout = "export=cutout", "export.cutout.videos=[]"
-    for output, words, interval in (("out", (), 6), ("fine", cutout, 1), ("kept", (*cutout, "for_cutouts=null"), 6)):
+    for output, words, interval in (("out", (), 8), ("fine", cutout, 1), ("kept", (*cutout, "for_cutouts=null"), 8)):
         assert cli(*COMMAND[:-1], f"output={output}", *words)[0] == 0
         assert yaml.safe_load((tmp_path / output / "config.yaml").read_text())["preset"]["interval"] == interval
     for output, words in (("out", cutout), ("fine", ())):

@@ -4,5 +4,5 @@ detector_size: 480
 outline_size: 896
 window_size: 384
 memories: 2
-interval: 6
-agreement: 0.85
+interval: 8
+agreement: 0.55

@@ -5,5 +5,5 @@ outline_size: 640
 window_size: 320
 memories: 1
 interval: 8
-agreement: 0.6
+agreement: 0.3
 refine: false

@@ -137,8 +137,8 @@ def _judge(config: DictConfig, split: Split, start: Path | None, run: dict[str, 
 
 
 def _detail(config: DictConfig, split: Split, start: Path | None, run: dict[str, str]) -> tuple[Any, Any]:
-    """The same for the memory tracker's."""
-    from vos.tracking.detail.network import DetailNetwork, load_detail
+    """The same for the network that mends the memory tracker's masks."""
+    from vos.tracking.detail.refiner import DESIGN
     from vos.training.detail.data import DetailData
     from vos.training.detail.module import DetailModule
 
@@ -148,11 +148,30 @@ def _detail(config: DictConfig, split: Split, start: Path | None, run: dict[str,
     data = DetailData(
         split, source, build(tracker), config.trainer.precision, config.seed, loader.batch_size, build(loader.patching)
     )
-    network = load_detail(start) if start else DetailNetwork()
-    return DetailModule(network, optimiser.rate, optimiser.weight_decay, optimiser.missed, run), data
+    network, header = _corrector(DESIGN, start, run)
+    return DetailModule(network, header, optimiser.rate, optimiser.weight_decay, optimiser.missed), data
 
 
-SMALL = {"judge": _judge, "detail": _detail}
+def _carry(config: DictConfig, split: Split, start: Path | None, run: dict[str, str]) -> tuple[Any, Any]:
+    """The same for the one that carries them."""
+    from vos.tracking.carry.carrier import DESIGN
+    from vos.training.carry.data import CarryData
+    from vos.training.patches import PatchModule
+
+    loader, optimiser, source = config.loader, config.optimiser, digest(plain(config.data), split.fingerprint())
+    data = CarryData(split, source, config.seed, loader.batch_size, build(loader.staging))
+    return PatchModule(*_corrector(DESIGN, start, run), optimiser.rate, optimiser.weight_decay), data
+
+
+def _corrector(design: Any, start: Path | None, run: dict[str, str]) -> tuple[Any, dict[str, Any]]:
+    """The network, and the header of its checkpoints."""
+    from vos.objectness.checkpoint import FORMAT
+    from vos.tracking.corrector import Corrector, load_corrector
+
+    return load_corrector(start, design) if start else Corrector(design), {"format": FORMAT, design.kind: {}} | run
+
+
+SMALL = {"judge": _judge, "detail": _detail, "carry": _carry}
 """The networks whose weights ship with the package."""
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from vos.exports.base import Export, stored
 from vos.exports.encoding import write_video
+from vos.threads import prefetched
 from vos.video.base import Video
 from vos.video.masks import PALETTE, object_ids
 
@@ -31,5 +32,6 @@ class Overlay(Export):
         return [output / "overlays" / f"{name}.mp4"]
 
     def write(self, output: Path, video: Video) -> None:
-        pictures = map(draw, video.read(range(len(video)), full=True), stored(output / "masks", video))
+        frames, masks = video.read(range(len(video)), full=True), stored(output / "masks", video)
+        pictures = map(draw, prefetched(frames), prefetched(masks))
         write_video(self.paths(output, video.name)[0], video, pictures)

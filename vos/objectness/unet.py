@@ -15,14 +15,14 @@ def _layer(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
 class UNet(nn.Module):
     """Its finest level has cells of `cell` pixels. Untrained, it corrects nothing."""
 
-    def __init__(self, channels: int, cell: int) -> None:
+    def __init__(self, channels: int, cell: int, widths: tuple[int, ...] = WIDTHS) -> None:
         super().__init__()
-        self.cell, self.stride = cell, cell * 2 ** (len(WIDTHS) - 1)
-        self.stem = nn.Sequential(nn.Conv2d(channels, WIDTHS[0], cell + 2, cell, 1), nn.ReLU(inplace=True))
-        self.down = nn.ModuleList(nn.Sequential(_layer(a, b, 2), _layer(b, b)) for a, b in pairwise(WIDTHS))
-        self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairwise(WIDTHS))
-        self.up = nn.ModuleList(_layer(width, width) for width in WIDTHS[:-1])
-        self.head = nn.Conv2d(WIDTHS[0], cell**2, 1)
+        self.cell, self.stride = cell, cell * 2 ** (len(widths) - 1)
+        self.stem = nn.Sequential(nn.Conv2d(channels, widths[0], cell + 2, cell, 1), nn.ReLU(inplace=True))
+        self.down = nn.ModuleList(nn.Sequential(_layer(a, b, 2), _layer(b, b)) for a, b in pairwise(widths))
+        self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairwise(widths))
+        self.up = nn.ModuleList(_layer(width, width) for width in widths[:-1])
+        self.head = nn.Conv2d(widths[0], cell**2, 1)
         for layer in self.modules():
             if isinstance(layer, nn.Conv2d) and layer.bias is not None:
                 nn.init.kaiming_normal_(layer.weight, a=1)

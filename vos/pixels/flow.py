@@ -65,6 +65,11 @@ class CoarseToFineFlow:
         return flow
 
 
+def along(flow: np.ndarray, image: np.ndarray) -> np.ndarray:
+    """What lies in `image` where `flow` takes each pixel."""
+    return cv2.remap(image, flow, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, None, cv2.BORDER_REPLICATE)
+
+
 def pixel_grid(size: tuple[int, int]) -> np.ndarray:
     """Each pixel's own (x, y), float32 [H, W, 2]."""
     return np.dstack(np.meshgrid(np.arange(size[1], dtype=np.float32), np.arange(size[0], dtype=np.float32)))

@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from vos.pixels.flow import InverseSearchFlow, camera_motion, grey
+from vos.pixels.colours import likeness
+from vos.pixels.flow import InverseSearchFlow, along, camera_motion, grey
 from vos.pixels.geometry import resize, size_of
 from vos.pixels.window import Window
 
 CHANNELS = 8
 PROBABILITY, DISTANCE, COLOUR, ALONG_FLOW, ALONG_CAMERA = range(5)  # then red, green and blue
 FLOW_PIXELS = 100 * 100
-COLOUR_BINS = 16
 SURROUNDINGS = 15  # pixels round the mask, whose colours count as the background's
 _flow = InverseSearchFlow(quick=True)
 
@@ -20,17 +20,9 @@ def evidence(frame: np.ndarray, neighbour: np.ndarray, levels: np.ndarray, windo
     picture, levels = (np.ascontiguousarray(image[window.area]) for image in (frame, levels))
     inside = (levels > 127).view(np.uint8)
     distance = cv2.convertScaleAbs(cv2.sqrt(cv2.distanceTransform(1 - inside, cv2.DIST_L2, 3)), alpha=12)
-    return cv2.merge([levels, distance, _likeness(picture, inside), *_changes(frame, neighbour, window), picture])
-
-
-def _likeness(picture: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """How much more of the object than of its surroundings has each pixel's colour."""
     around = cv2.dilate(inside, np.ones((2 * SURROUNDINGS + 1,) * 2, np.uint8)) - inside
-    channels, ranges = [0, 1, 2], [0, 256] * 3
-    counts = (cv2.calcHist([picture], channels, mask, [COLOUR_BINS] * 3, ranges) for mask in (inside, around))
-    ours, theirs = (one / max(one.sum(), 1) + 1e-5 for one in counts)
-    table = cv2.Mat(255 * ours / (ours + theirs), wrap_channels=False)
-    return cv2.calcBackProject([picture], channels, table, ranges, 1)
+    colour = likeness(picture, picture, inside, around)
+    return cv2.merge([levels, distance, colour, *_changes(frame, neighbour, window), picture])
 
 
 def _changes(frame: np.ndarray, neighbour: np.ndarray, window: Window) -> list[np.ndarray]:
@@ -49,7 +41,7 @@ def _changes(frame: np.ndarray, neighbour: np.ndarray, window: Window) -> list[n
     backwards, edge = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
     moves = cv2.warpAffine(flow * step + np.array(window.box[:2], np.float32), to_flow[:2], size, None, backwards, edge)
     warped = (
-        cv2.remap(other, moves, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, None, edge),
+        along(moves, other),
         cv2.warpPerspective(other, enlarged @ camera_motion(flow, samples=20) @ to_flow, size, None, backwards, edge),
     )
     return [cv2.addWeighted(own[window.area], 2, one, -2, 128) for one in warped]

@@ -1,6 +1,6 @@
-"""Mending a track's masks with the detail network. Nothing feeds back into the track."""
+"""Mending a track's masks with the detail network. Nothing feeds back into SAM's memory."""
 
-from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -8,33 +8,37 @@ import torch
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
-from vos.pixels.geometry import box_of, iou, padded, resize, scaled, size_of
+from vos.pixels.geometry import Box, box_iou, box_of, hull, padded, resize, scaled, size_of
 from vos.pixels.window import Window
-from vos.timing import stage
-from vos.tracking.base import Estimate, Track
-from vos.tracking.detail.evidence import evidence
-from vos.tracking.detail.network import SHIPPED, load_detail
+from vos.tracking.corrector import Design, load_corrector
+from vos.tracking.detail.evidence import CHANNELS, evidence
+
+SHIPPED = Path(__file__).with_name("detail.safetensors")
+DESIGN = Design("detail", CHANNELS, (16, 32, 48, 64))
 
 
 class Refiner:
     """`conf/tracker/memory.yaml` explains the settings."""
 
     def __init__(
-        self, weights: str | None, margin: float, smallest: int, largest: int, link: float, needless: float
+        self, weights: str | None, margin: float, smallest: int, largest: int, link: float, rope: float
     ) -> None:
         require_count("tracker.refiner.smallest", smallest, 0)
         require_count("tracker.refiner.largest", largest)
         require(0 < link <= 0.5, f"tracker.refiner.link={link} is not allowed: give more than 0, and at most 0.5.")
         self.weights, self.margin, self.largest, self.link = weights or SHIPPED, margin, largest, link
-        self.smallest, self.needless = smallest, needless
+        self.smallest, self.rope = smallest, rope
 
     def load(self, hardware: Hardware) -> None:
-        self.device, self.network = hardware.device, load_detail(self.weights).requires_grad_(False)
+        self.device, self.network = (
+            hardware.device,
+            load_corrector(self.weights, DESIGN).requires_grad_(False),
+        )
         self.network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def around(self, track: Track, frame: np.ndarray) -> Track:
-        """`track`, which has started on `frame`, with its masks refined."""
-        return DetailedTrack(self, track, frame)
+    def reaches_out(self, body: Box | None, refined: np.ndarray) -> bool:
+        """Whether the `refined` mask has gained a part far from the `body`, as a rope is. No flow carries that."""
+        return bool(body and box_iou(body, hull(body, box_of(refined > 0.5) or body)) < self.rope)
 
     def __call__(self, frame: np.ndarray, neighbour: np.ndarray, probability: np.ndarray) -> np.ndarray:
         """A rope is followed out of the window, for as long as it goes on."""
@@ -63,25 +67,3 @@ class Refiner:
         kept = np.bincount(pieces[mask], minlength=count) > 0
         kept[0] = True
         return kept[pieces]
-
-
-class DetailedTrack(Track):
-    def __init__(self, refiner: Refiner, track: Track, frame: np.ndarray) -> None:
-        self.refiner, self.track, self.before = refiner, track, frame
-
-    def lose(self) -> None:
-        self.track.lose()
-
-    def step(self, frame: np.ndarray) -> Estimate:
-        return self.steps([frame])[0]
-
-    def steps(self, frames: list[np.ndarray]) -> list[Estimate]:
-        """The last frame, which the tracker saw itself, shows whether these masks need mending."""
-        estimates, neighbours, self.before = self.track.steps(frames), [self.before, *frames[:-1]], frames[-1]
-        rough = [estimate.probability for estimate in estimates]
-        with stage("refine"):
-            last = self.refiner(frames[-1], neighbours[-1], rough[-1])
-            if len(frames) > 1 and last.any() and iou(last > 0.5, rough[-1] > 0.5) > self.refiner.needless:
-                return estimates
-            refined = [*map(self.refiner, frames[:-1], neighbours, rough), last]
-        return [replace(estimate, probability=one) for estimate, one in zip(estimates, refined, strict=True)]

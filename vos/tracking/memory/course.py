@@ -1,5 +1,6 @@
 """Where a track's object is and where it is heading, which places the next window."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -31,16 +32,19 @@ class Steering:
     leaving: float
     history: int
     stride: float
+    growth: float
 
 
 class Course:
-    def __init__(self, size: Size, box: Box, area: int, steering: Steering) -> None:
+    def __init__(self, size: Size, box: Box, area: int, interval: int, steering: Steering) -> None:
         self.size, self.box, self.steering = size, box, steering
         self.state, self.waited = State.FOLLOWED, 0
         """For how many passes it has been occluded, or for how many frames touching."""
         self.moves = np.zeros((2, 2))
         """How far the box's two corners last moved in a frame."""
         self.areas = deque([area], maxlen=steering.history)
+        self.interval, self.span = interval, max(1, interval // 2)
+        """The most frames from one pass to the next: ever, and for now."""
 
     def window(self, gap: int, margin: float) -> Window | None:
         """Round where the object was and where it will be in `gap` frames. None if it could be anywhere."""
@@ -48,11 +52,16 @@ class Course:
             return None
         return Window.around(self.size, hull(self.box, self._ahead(gap)), margin)
 
-    @property
-    def longest_leap(self) -> float:
-        """In frames. A fast object that is left unseen for longer slips out of its window."""
+    def leap(self, ahead: int) -> int:
+        """The first of equal leaps over the frames `ahead`. A fast object that goes unseen slips out of its window."""
         side, speed = max(self.areas) ** 0.5, np.hypot(*self.moves.mean(axis=0))
-        return max(1.0, self.steering.stride * side / max(speed, 1e-6))
+        longest = max(1, int(min(self.span, self.steering.stride * side / max(speed, 1e-6))))
+        return math.ceil(ahead / math.ceil(ahead / longest))
+
+    def pace(self, leap: int, carried: bool) -> None:
+        """Leaps lengthen while all the frames within them are `carried`, and shorten when they are not."""
+        growth = self.steering.growth
+        self.span = min(math.ceil(self.span * growth) if carried else max(2, round(leap / growth)), self.interval)
 
     def touches(self, area: int) -> bool:
         """Whether a mask of this area holds a look-alike too. One that grows by entering the picture does not."""

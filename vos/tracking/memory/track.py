@@ -1,16 +1,21 @@
 """Which frames the network sees, and through which window."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
 from vos.pixels.geometry import Box, box_of, size_of
+from vos.pixels.pyramid import Pyramid
 from vos.pixels.window import Window
 from vos.sam.memory import OLDEST, Recall
 from vos.sam.model import load_sam, require_side, side_for
+from vos.threads import in_parallel
 from vos.timing import stage
 from vos.tracking.base import Estimate, Track, Tracker
-from vos.tracking.carry import Carrier, Still
+from vos.tracking.carry.carrier import Carrier
+from vos.tracking.carry.evidence import Still
 from vos.tracking.detail.refiner import Refiner
 from vos.tracking.memory.bank import MemoryBank, Observation
 from vos.tracking.memory.course import Course, State, Steering
@@ -33,8 +38,7 @@ class MemoryTracker(Tracker):
         interval: int | None,
         cpu_interval: int,
         agreement: float,
-        slack: float,
-        mismatch: float,
+        carrier: Carrier,
         steering: Steering,
         refine: bool,
         refiner: Refiner,
@@ -46,32 +50,30 @@ class MemoryTracker(Tracker):
         self.sam_name, self.size, self.smallest, self.zoom = sam, size, smallest, zoom
         self.margin, self.wider, self.steering = margin, wider, steering
         self.memories, self.trusted, self.found_again = memories, trusted, found_again
-        self.interval, self.cpu_interval, self.carrier = interval, cpu_interval, Carrier(agreement, slack, mismatch)
+        self.interval, self.cpu_interval, self.agreement, self.carrier = interval, cpu_interval, agreement, carrier
         self.refiner = refiner if refine else None
 
     def load(self, hardware: Hardware) -> None:
         self.look_ahead = self.interval or (1 if hardware.device.type == "cuda" else self.cpu_interval)
         self.recall = Recall(load_sam(self.sam_name, hardware))
+        self.carrier.load(hardware)
         if self.refiner:
             self.refiner.load(hardware)
 
     def start(self, frame: np.ndarray, mask: np.ndarray, random: np.random.Generator) -> Track:
-        track = MemoryTrack(self, frame, mask)
-        return self.refiner.around(track, frame) if self.refiner else track
+        return MemoryTrack(self, frame, mask)
 
 
 class MemoryTrack(Track):
     def __init__(self, tracker: MemoryTracker, frame: np.ndarray, mask: np.ndarray) -> None:
         self.tracker, self.size, box = tracker, size_of(frame), box_of(mask)
         assert box
-        self.course = Course(self.size, box, int(np.count_nonzero(mask)), tracker.steering)
+        self.course = Course(self.size, box, int(np.count_nonzero(mask)), tracker.look_ahead, tracker.steering)
         self.bank = MemoryBank(
             tracker.recall, frame, mask, Window.around(self.size, box, tracker.margin), tracker.memories
         )
-        self.last: Still | None = Still(frame, Estimate(mask.astype(np.float32), 1.0))
-        self.side = 0
-        self.carries = False
-        """Whether flow carried this object over the last leap. Until it has, leaps are half as long."""
+        self.last: Still | None = Still(Pyramid(frame), Estimate(mask.astype(np.float32), 1.0), box)
+        self.previous, self.side = frame, 0
 
     def lose(self) -> None:
         self.course.state, self.last = State.GONE, None
@@ -83,17 +85,12 @@ class MemoryTrack(Track):
         estimates: list[Estimate] = []
         while ahead := frames[len(estimates) :]:
             was_gone = self.course.state is State.GONE
-            estimates += self._leap(ahead[: self._reach(len(ahead))])
+            clean = self.last and self.course.state is not State.TOUCHING  # or there is no mask to carry
+            estimates += self._leap(ahead[: self.course.leap(len(ahead)) if clean else 1])
             if self.course.state is State.GONE and not was_gone:
                 gone = Estimate(estimates[-1].probability, estimates[-1].confidence, gone=True)
                 return estimates[:-1] + [gone] * (len(frames) - len(estimates) + 1)
         return estimates
-
-    def _reach(self, ahead: int) -> int:
-        if self.last is None or self.course.state is State.TOUCHING:  # there is no clean mask to carry
-            return 1
-        whole = self.carries or 2 * ahead <= self.tracker.look_ahead + 1
-        return int(min(ahead if whole else max(1, ahead // 2), self.course.longest_leap))
 
     def _leap(self, frames: list[np.ndarray]) -> list[Estimate]:
         """Observe the last frame, and fill in the others. A leap that lands badly is shortened."""
@@ -113,15 +110,40 @@ class MemoryTrack(Track):
         course.update(seen.box, seen.area, len(frames))
         if course.state is State.FOLLOWED and seen.reading.quality > self.tracker.trusted:
             self.bank.remember(seen)
-        self.last, self.carries = Still(frames[-1], seen.estimate), True
-        with stage("carry"):
-            between = self.tracker.carrier.fill(before, frames[:-1], self.last, self._between) if before else []
-        return [*between, seen.estimate]
+        neighbours, self.previous = [self.previous, *frames[:-1]], frames[-1]
+        self.last = self._still(frames[-1], neighbours[-1], seen)
+        between = self._between(before, frames[:-1], neighbours, self.last) if before else []
+        return [*between, self.last.estimate]
 
-    def _between(self, frame: np.ndarray, box: Box) -> Estimate:
-        self.carries = False
-        with stage("track"):
-            return self._find(frame, Window.around(self.size, box, self.tracker.margin)).estimate
+    def _between(
+        self, before: Still, frames: list[np.ndarray], neighbours: list[np.ndarray], after: Still
+    ) -> list[Estimate]:
+        """Estimates for the `frames` within a leap. Each has the frame before it among `neighbours`."""
+        tracker, carried = self.tracker, list(range(len(frames)))
+
+        def observe(at: int, box: Box) -> Still:
+            carried.remove(at)
+            with stage("track"):
+                seen = self._find(frames[at], Window.around(self.size, box, tracker.margin))
+            return self._still(frames[at], neighbours[at], seen)
+
+        with stage("carry"):
+            estimates = tracker.carrier.fill(before, frames, after, tracker.agreement, observe)
+        self.course.pace(len(frames) + 1, len(carried) == len(frames))
+        if carried and tracker.refiner and tracker.refiner.reaches_out(after.box, after.estimate.probability):
+            with stage("refine"):
+                mended = in_parallel(lambda at: self._mended(frames[at], neighbours[at], estimates[at]), carried)
+            for at, estimate in zip(carried, mended, strict=True):
+                estimates[at] = estimate
+        return estimates
+
+    def _still(self, frame: np.ndarray, neighbour: np.ndarray, seen: Observation) -> Still:
+        with stage("refine"):
+            return Still(Pyramid(frame), self._mended(frame, neighbour, seen.estimate), seen.box)
+
+    def _mended(self, frame: np.ndarray, neighbour: np.ndarray, estimate: Estimate) -> Estimate:
+        refiner = self.tracker.refiner
+        return replace(estimate, probability=refiner(frame, neighbour, estimate.probability)) if refiner else estimate
 
     def _find(self, frame: np.ndarray, window: Window | None) -> Observation:
         """Observe `window`, or search the frame. Look again if the object lies at an edge or was seen from afar."""

@@ -7,10 +7,9 @@ import numpy as np
 
 from vos.pixels.geometry import box_of, disk, grow, hull, iou, resize, scaled, size_of
 from vos.pixels.window import Window
-from vos.tracking.detail.evidence import ALONG_FLOW, CHANNELS, DISTANCE, PROBABILITY, evidence
+from vos.tracking.detail.evidence import ALONG_FLOW, DISTANCE, PROBABILITY, evidence
 from vos.training.detail.ropes import Place, Ropes, Scene
-
-TRUTH = CHANNELS  # a patch's last channel
+from vos.training.patches import filmed, patch_round
 
 
 @dataclass(frozen=True)
@@ -33,20 +32,18 @@ class Patching:
             return []
         window = Window.around(size_of(levels), hull(box, box_of(scene.truth) or box), random.uniform(0.2, 1))
         maps = evidence(scene.picture, scene.neighbour, levels, window)
-        maps = np.dstack([maps, scene.truth[window.area]])
-        maps = np.pad(maps, [*((0, max(self.side - side, 0)) for side in window.size), (0, 0)], mode="edge")
+        maps = np.dstack([maps, scene.truth[window.area] * np.uint8(255)])
         mask = maps[..., PROBABILITY] > 127
-        errors, stirring = mask != maps[..., TRUTH], cv2.absdiff(maps[..., ALONG_FLOW], 128) > 40
+        errors, stirring = mask != (maps[..., -1] > 127), cv2.absdiff(maps[..., ALONG_FLOW], 128) > 40
         pools = errors, mask & ~grow(mask, -1), stirring & (maps[..., DISTANCE] > 30)
         patches = []
         for pool, count in zip(map(np.flatnonzero, pools), self.patches, strict=True):
             for pixel in random.choice(pool, count if len(pool) else 0):
-                corner = np.unravel_index(pixel, mask.shape) - random.integers(self.side // 5, self.side * 4 // 5, 2)
-                top, left = np.clip(corner, 0, np.subtract(mask.shape, self.side))
-                area = np.s_[top : top + self.side, left : left + self.side]
+                patch = patch_round(maps, pixel, self.side, random)
+                wrong = np.count_nonzero((patch[..., PROBABILITY] > 127) != (patch[..., -1] > 127))
                 # A lost limb cannot be mended from so near, and would teach the network to doubt every mask.
-                if random.random() * (1 + (errors[area].sum() / self.large_error) ** 2) < 1:
-                    patches.append(maps[area].copy())
+                if random.random() * (1 + (wrong / self.large_error) ** 2) < 1:
+                    patches.append(patch)
         return patches
 
     def _view(self, scene: Scene, levels: np.ndarray, random: np.random.Generator) -> tuple[Scene, np.ndarray]:
@@ -66,13 +63,7 @@ class Patching:
                 ropes.draw(list(Place)[place])
         noise, quality = happens["noisy"] * random.uniform(2, 10), int(random.integers(60, 95))
         if noise or happens["ropes"]:
-            scene.picture, scene.neighbour = (_filmed(one, noise, quality, random) for one in pictures)
+            scene.picture, scene.neighbour = (filmed(one, noise, quality, random) for one in pictures)
         if happens["still"]:
             scene.neighbour = scene.picture
         return scene, levels
-
-
-def _filmed(picture: np.ndarray, noise: float, quality: int, random: np.random.Generator) -> np.ndarray:
-    if noise:
-        picture = cv2.convertScaleAbs(picture + noise * random.standard_normal((*size_of(picture), 1), np.float32))
-    return cv2.imdecode(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_COLOR)

@@ -1,0 +1,71 @@
+"""Filling in the frames between two that SAM has seen."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from vos.hardware import Hardware
+from vos.pixels.geometry import Box, box_of, hull
+from vos.pixels.pyramid import Pyramid
+from vos.threads import in_parallel
+from vos.tracking.base import Estimate
+from vos.tracking.carry.evidence import CHANNELS, Evidence, Still
+from vos.tracking.corrector import Design, load_corrector
+
+SHIPPED = Path(__file__).with_name("carry.safetensors")
+DESIGN = Design("carry", CHANNELS, (16, 32, 64, 96))
+
+
+class Carrier:
+    """`conf/tracker/memory.yaml` explains the settings."""
+
+    def __init__(self, weights: str | None, mismatch: float) -> None:
+        self.weights, self.mismatch = weights or SHIPPED, mismatch
+
+    def load(self, hardware: Hardware) -> None:
+        self.device, self.network = (
+            hardware.device,
+            load_corrector(self.weights, DESIGN).requires_grad_(False),
+        )
+        self.network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def fill(
+        self,
+        before: Still,
+        frames: Sequence[np.ndarray],
+        after: Still,
+        agreement: float,
+        observe: Callable[[int, Box], Still],
+    ) -> list[Estimate]:
+        """Estimates for the `frames` between two known ones, from the middle outwards.
+
+        Where the two sides' masks fall short of `agreement`, or the object comes, goes or is hidden, the frame at that
+        position is `observe`d instead, round the given box.
+        """
+        known = {-1: before, len(frames): after}
+
+        def guess(early: int, at: int, late: int) -> Still | Box:
+            return self._guess(known[early], Pyramid(frames[at]), known[late], (at - early) / (late - early), agreement)
+
+        while gaps := [
+            (early, (early + late + 1) // 2, late) for early, late in pairwise(sorted(known)) if late > early + 1
+        ]:
+            for (_, at, _), guessed in zip(gaps, in_parallel(guess, *zip(*gaps, strict=True)), strict=True):
+                known[at] = guessed if isinstance(guessed, Still) else observe(at, guessed)
+        return [known[at].estimate for at in range(len(frames))]
+
+    def _guess(self, before: Still, picture: Pyramid, after: Still, share: float, agreement: float) -> Still | Box:
+        """The frame with a mask that will do, or else where to look."""
+        if not (before.box and after.box):
+            return before.box or after.box or after
+        evidence = Evidence(before, picture, after, share)
+        logits = self.network(torch.from_numpy(evidence.maps()).to(self.device)[None])[0].cpu().numpy()
+        probability = evidence.window.paste(logits)
+        box = box_of(probability > 0.5)
+        if box and evidence.agreement(logits > 0) >= agreement and evidence.mismatch() <= self.mismatch:
+            confidence = min(before.estimate.confidence, after.estimate.confidence)
+            return Still(picture, Estimate(probability, confidence), box)
+        return hull(evidence.expected, box or before.box)

@@ -1,0 +1,1 @@
+"""Training the network that carries masks between the frames that SAM sees."""
