@@ -59,6 +59,11 @@ def has_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
+def has_vnni() -> bool:
+    """Whether the CPU sums 8-bit products in 32 bits. Without that, weights keep to 7 bits lest they overflow."""
+    return torch.cpu._is_vnni_supported()
+
+
 def keep_freed_memory() -> None:
     """Have glibc reuse freed tensors. By default it returns them, and page faults take half of a network's time."""
     if platform.libc_ver()[0] == "glibc":

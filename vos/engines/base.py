@@ -13,6 +13,8 @@ class Passes(nn.Module):
 
     quantised: tuple[str, ...] = ()
     """The passes whose linear layers may run in 8 bits."""
+    exact: tuple[str, ...] = ()
+    """The names of modules that keep their precision even there."""
     recorded: tuple[str, ...] = ()
     """Those that may become CUDA graphs: they move nothing between the host and the device."""
 

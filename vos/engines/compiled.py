@@ -13,6 +13,7 @@ from torch import Tensor
 
 from vos.cache import cached
 from vos.engines.base import Passes
+from vos.hardware import has_vnni
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read on import
 import onnxruntime
@@ -27,7 +28,7 @@ class Compiled:
 
             export(build(), path)
 
-        key = source, [metadata.version(name) for name in ("onnxruntime", "transformers")]
+        key = source, has_vnni(), [metadata.version(name) for name in ("onnxruntime", "transformers")]
         self._archive, self._session = ZipFile(cached("engines", key, ".zip", write, code)), cache(self._load)
 
     def __call__(self, name: str, *inputs: Tensor) -> list[Tensor]:

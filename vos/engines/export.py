@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from vos.engines.base import Passes
 from vos.files import atomic
+from vos.hardware import has_vnni
 
 log = logging.getLogger(__name__)
 OPSET = 20  # the first with GELU
@@ -36,18 +37,19 @@ def export(network: Passes, path: Path) -> None:
         for name, inputs in network.examples().items():
             _trace(_Pass(network, name).eval(), inputs, model)
             if name in network.quantised:
-                _quantise(model)
+                _quantise(model, network.exact)
             archive.write(model, name)
 
 
-def _quantise(model: Path) -> None:
-    """Activations are scaled as they come, so no pictures are needed to calibrate. Weights keep 7 bits, since 8 would
-    overflow on processors without VNNI."""
+def _quantise(path: Path, exact: tuple[str, ...]) -> None:
+    """Activations are scaled as they come, so no pictures are needed to calibrate."""
+    import onnx
     from onnxruntime.quantization import quantize_dynamic
 
-    root = logging.getLogger()
+    root, model = logging.getLogger(), onnx.load(path)
+    spared = [node.name for node in model.graph.node if any(name in node.name for name in exact)]
     with patch.object(root, "handlers", [logging.NullHandler()]):  # it gives advice through the root logger
-        quantize_dynamic(model, model, ["MatMul"], per_channel=True, reduce_range=True)
+        quantize_dynamic(model, path, ["MatMul"], True, reduce_range=not has_vnni(), nodes_to_exclude=spared)
 
 
 def _trace(module: nn.Module, inputs: Sequence[Tensor], path: Path) -> None:

@@ -19,6 +19,7 @@ MOST_POINTERS = 16
 
 class SamPasses(Passes):
     quantised = "encode", "attend", "store"
+    exact = ("necks",)
     recorded = *quantised, "decode"
 
     def __init__(self, name: str, hardware: Hardware) -> None:
