@@ -41,7 +41,7 @@ def features(bench: Bench) -> Rows:
     jobs = {
         "`seeder.objects=all`": {"seeder.objects": "all"},
         "`seeder.category=person`": {"seeder.category": "person"},
-        "`seeder=prompt`": {"seeder": "prompt", "seeder.box": [300, 100, 440, 420]},
+        "`seeder=prompt`": {"seeder": "prompt", "seeder.box": [410, 140, 580, 432]},
         "The default": {},
     }
     seconds = {name: bench.job(settings | {"input": clip})[1].seconds for name, settings in jobs.items()}

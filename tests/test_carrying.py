@@ -44,8 +44,8 @@ def test_a_view_of_a_pyramid_shows_the_places_that_its_matrix_names(left, top, s
     matrix = placement((left, top, left + side, top + side), (shown, shown))
     centres = (np.arange(shown) + 0.5) * side / shown - 0.5
     expected = np.dstack(np.meshgrid(left + centres, top + centres))
-    inner = np.s_[4:-4, 4:-4]
-    assert np.allclose(Pyramid(ramp).view(matrix, (shown, shown))[inner], expected[inner], atol=0.05 * side / shown)
+    inner, rounding = np.s_[4:-4, 4:-4], max(1, side / shown) / 32  # OpenCV places samples to a 32nd of a pixel
+    assert np.allclose(Pyramid(ramp).view(matrix, (shown, shown))[inner], expected[inner], atol=rounding)
 
 
 def test_easy_frames_need_no_look_unless_the_object_goes(fill):
@@ -79,11 +79,9 @@ def test_the_evidence_cancels_a_pan_of_the_camera():
     scenery, (_, mask) = texture((120, 300), 2), moving_patch(60)
     before, frame, after = (scenery[:, left : left + 240] * ~mask[..., None] for left in (0, 9, 18))
     source = Evidence(still(before, mask), Pyramid(frame), still(after, mask), 0.5).near
-    assert (
-        np.median(cv2.absdiff(source.scene, source.own_view))
-        <= 2
-        < np.median(cv2.absdiff(source.view, source.own_view))
-    )
+    shown = (source.levels == 0) & (source.was_there == 0)
+    aligned, unaligned = (cv2.absdiff(one, source.own_view)[shown].mean() for one in (source.scene, source.view))
+    assert aligned < unaligned / 10
 
 
 @pytest.mark.parametrize("name", ["breakdance", "horsejump-high"])

@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 import torch
 
-from vos.threads import in_parallel, prefetched
+from vos.threads import in_parallel, prefetched, streamed
 
 
 @pytest.fixture
@@ -36,6 +36,12 @@ def test_a_fault_reaches_the_caller(three_threads):
     assert next(items) == 0.5
     with pytest.raises(ZeroDivisionError):
         next(items)
+
+
+def test_a_stream_keeps_the_order_and_stays_near(three_threads):
+    source = count()
+    results = streamed(abs, ((-one,) for one in source), 2)
+    assert [next(results) for _ in range(5)] == [0, 1, 2, 3, 4] and next(source) == 7
 
 
 def test_prefetching_keeps_the_order_and_stays_near():

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
+from itertools import islice, starmap
 from threading import Barrier
 from typing import Any, TypeVar
 
@@ -13,12 +14,22 @@ Item = TypeVar("Item")
 
 def in_parallel(function: Callable[..., Item], *arguments: Iterable[Any]) -> list[Item]:
     """As `map`, on as many threads as torch may use. A call from within one stays on its thread."""
+    calls = list(zip(*arguments, strict=True))
+    return list(streamed(function, calls, len(calls)) if len(calls) > 1 else starmap(function, calls))
+
+
+def streamed(function: Callable[..., Item], calls: Iterable[tuple[Any, ...]], ahead: int = 4) -> Iterator[Item]:
+    """As `starmap`, with up to so many calls running `ahead` of the reader."""
     import torch
 
-    calls, count = list(zip(*arguments, strict=True)), torch.get_num_threads()
-    if min(count, len(calls)) < 2:
-        return [function(*call) for call in calls]
-    return list(_pool(count, os.getpid()).map(lambda call: function(*call), calls))
+    if (count := torch.get_num_threads()) < 2:
+        yield from starmap(function, calls)
+        return
+    jobs = (_pool(count, os.getpid()).submit(function, *call) for call in calls)
+    pending = deque(islice(jobs, ahead))
+    while pending:
+        pending.extend(islice(jobs, 1))
+        yield pending.popleft().result()
 
 
 @cache

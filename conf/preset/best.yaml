@@ -1,9 +1,9 @@
-keyframes: 8
+keyframes: 6
 keyframe_size: 576
-detector_size: 640
+detector_size: 480
 outline_size: 1024
-window_size: 672
-memories: 3
-interval: 1
-agreement: 1.0
+window_size: 576
+memories: 2
+interval: 6
+agreement: 0.72
 refined_area: 250000

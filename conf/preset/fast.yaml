@@ -4,6 +4,6 @@ detector_size: 400
 outline_size: 640
 window_size: 320
 memories: 1
-interval: 8
+interval: 12
 agreement: 0.3
 refine: false

@@ -1,4 +1,4 @@
-"""Telling an object from its surroundings by colour."""
+"""Comparing colours."""
 
 import cv2
 import numpy as np
@@ -13,3 +13,9 @@ def likeness(picture: np.ndarray, sample: np.ndarray, inside: np.ndarray, around
     ours, theirs = (one / max(one.sum(), 1) + 1e-5 for one in counts)
     table = cv2.Mat(255 * ours / (ours + theirs), wrap_channels=False)
     return cv2.calcBackProject([picture], channels, table, ranges, 1)
+
+
+def strongest(picture: np.ndarray) -> np.ndarray:
+    """Each pixel's highest channel, which numpy is slow to find."""
+    red, green, blue = cv2.split(picture)
+    return cv2.max(cv2.max(red, green), blue)

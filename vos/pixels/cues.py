@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from vos.pixels.colours import strongest
 from vos.pixels.flow import Flow, camera_motion, magnitude, pixel_grid
 from vos.pixels.geometry import Size, resize, scaled, size_of, spread
 
@@ -106,8 +107,7 @@ def _compare(
 def _difference(frame: np.ndarray, other: np.ndarray) -> np.ndarray:
     """uint8 [H, W]: the largest difference in any channel, after evening out the exposure."""
     gain = float(np.median((frame[::8, ::8, 1] + np.float32(8)) / (other[::8, ::8, 1] + np.float32(8))))
-    red, green, blue = cv2.split(cv2.absdiff(frame, cv2.convertScaleAbs(other, alpha=gain)))
-    return cv2.max(cv2.max(red, green), blue)
+    return strongest(cv2.absdiff(frame, cv2.convertScaleAbs(other, alpha=gain)))
 
 
 def _median(images: list[np.ndarray]) -> np.ndarray:

@@ -14,6 +14,7 @@ from vos.exports.matting.evidence import evidence
 from vos.exports.matting.planes import blurred, depth_in, dot
 from vos.exports.matting.views import Area, View, distinct, flow_of, plate_of, shifted
 from vos.pixels.geometry import fit, resize, resize_labels, size_of
+from vos.threads import streamed
 
 Item = TypeVar("Item")
 CONTEXT = 32  # pixels at 480p that the network sees round an object
@@ -54,7 +55,7 @@ class Matting:
     def alphas(self, frames: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[np.ndarray]:
         """float32 [H, W] for each pair of a frame and its labels, at a size of at most `largest_side`."""
         views = distinct((self._view(*pair) for pair in frames), self.equal_levels)
-        estimates = (self._estimate(*window) for window in _windows(views, max(self.plate_gaps, default=1)))
+        estimates = streamed(self._estimate, _windows(views, max(self.plate_gaps, default=1)))
         for near, own in _windows(estimates, 1):
             # Done in place, so that the next frame is steadied against this one's result.
             near[own].alpha = self._steadied(near, own)

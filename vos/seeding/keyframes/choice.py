@@ -5,6 +5,7 @@ from collections import Counter
 import cv2
 import numpy as np
 
+from vos.pixels.colours import strongest
 from vos.pixels.geometry import grow
 from vos.seeding.keyframes.keyframe import Candidate, Keyframe, Picks, mean_under
 from vos.seeding.keyframes.rules import Rules
@@ -45,5 +46,5 @@ def _worth(key: Keyframe, picks: Picks, rules: Rules, weight: float) -> float:
 
 def _left_behind(key: Keyframe, other: Keyframe, picks: Picks, rules: Rules) -> np.ndarray:
     """What looks the same on both keyframes, and is not the object's on the `other`."""
-    change = cv2.blur(cv2.absdiff(key.thumbnail, other.thumbnail), (3, 3)).max(axis=2)
+    change = strongest(cv2.blur(cv2.absdiff(key.thumbnail, other.thumbnail), (3, 3)))
     return (change < rules.unchanged) & ~grow(picks[other].mask, 1)

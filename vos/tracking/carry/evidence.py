@@ -9,7 +9,7 @@ from functools import cached_property, partial
 import cv2
 import numpy as np
 
-from vos.pixels.colours import likeness
+from vos.pixels.colours import likeness, strongest
 from vos.pixels.flow import InverseSearchFlow, along, grey, magnitude, pixel_grid
 from vos.pixels.geometry import Box, hull, resize, size_of
 from vos.pixels.pyramid import Pyramid, placement
@@ -138,5 +138,4 @@ _ROOTS = np.minimum(20 * np.sqrt(np.arange(256)), 255).astype(np.uint8)
 
 def _difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """uint8 [H, W]: the largest in any channel, with small ones stretched."""
-    red, green, blue = cv2.split(cv2.absdiff(first, second))
-    return cv2.LUT(cv2.max(cv2.max(red, green), blue), _ROOTS)
+    return cv2.LUT(strongest(cv2.absdiff(first, second)), _ROOTS)

@@ -86,7 +86,7 @@ class Staging:
         first, middle, last = steps.astype(int) * random.choice([-1, 1])
         at = random.integers(-min(first, last), len(shot) - max(first, last))
         corners = shot[at][2].reshape(2, 2)
-        step = max(np.prod(corners[1] - corners[0]) ** 0.5 / random.uniform(*self.sizes), 0.7)
+        step = max(np.prod(corners[1] - corners[0]) ** 0.5 / random.uniform(min(self.sizes), max(self.sizes)), 0.7)
         aim = corners.mean(axis=0) + step * CANVAS[0] * random.uniform(-stray, stray, 2)
         turn, shake = random.normal(0, 12), random.choice([0, 0, 2])
         views = []
