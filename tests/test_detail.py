@@ -78,7 +78,17 @@ def test_any_size_is_refined_and_an_empty_mask_stays_empty(refiner, height, widt
 def test_the_shipped_weights_mend_the_trackers_masks_of_an_unseen_video(cli, data, tmp_path, video):
     command = "infer", "data=davis2016", f"data.root={data / 'DAVIS'}", f"data.videos=[{video}]", "seeder=truth"
     for refine in ("true", "false"):
-        assert cli(*command, "end=13", "export=masks", f"tracker.refine={refine}", f"output=is_{refine}")[0] == 0
+        assert (
+            cli(
+                *command,
+                "end=13",
+                "tracker.interval=1",
+                "export=masks",
+                f"tracker.refine={refine}",
+                f"output=is_{refine}",
+            )[0]
+            == 0
+        )
     refined, rough = (read_json(tmp_path / f"is_{refine}/metrics.json")["J&F"] for refine in ("true", "false"))
     assert refined > rough
 

@@ -4,6 +4,6 @@ defaults:
   - override /model: carry
 
 trainer:
-  max_epochs: 5
-  check_val_every_n_epoch: 5
+  max_epochs: 14
+  check_val_every_n_epoch: 14
   log_every_n_steps: 100
