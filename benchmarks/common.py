@@ -135,10 +135,11 @@ class Bench:
         return build(compose("infer", self.davis).data).videos()
 
     def clip(self, name: str, frames: int, size: Size = (480, 854)) -> Path:
-        """A DAVIS video played forwards and backwards until it has `frames` frames, as H.264."""
+        """A DAVIS or SegTrack video played forwards and backwards until it has `frames` frames, as H.264."""
         path = self.work / "clips" / f"{name}-{frames}-{size[0]}.mp4"
         if not path.exists():
-            folders = (root / "DAVIS/JPEGImages/480p" / name for root in (self.data, self.training_sets))
+            roots = [root / "DAVIS/JPEGImages/480p" for root in (self.data, self.training_sets)]
+            folders = (root / name for root in (*roots, self.data / "SegTrackv2/JPEGImages"))
             pictures = list(FrameFolder(next(folder for folder in folders if folder.is_dir())).forwards())
             encode(path, back_and_forth(pictures, frames), size)
         return path

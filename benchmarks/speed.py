@@ -20,13 +20,12 @@ EXCERPT = {"data.videos": ["bmx-trees", "breakdance", "horsejump-high"], "end": 
 
 @table
 def speed(bench: Bench) -> Rows:
-    """Slow motion lets flow carry most masks, and fast limbs let it carry few."""
-    clips = {name: bench.clip(name, FRAMES) for name in ("breakdance", "bear", "dog-agility")}
+    """Slow motion lets SAM skip most frames, and fast limbs let it skip few."""
+    clips = {name: bench.clip(name, FRAMES) for name in ("breakdance", "girl", "bear", "dog-agility")}
     yardstick = stock.seconds_a_frame(bench)
     rows: Rows = [{"Command": "Stock at 1024 px", **dict.fromkeys(clips, f"{FRAMES * yardstick:.0f} s")}]
     for name, settings in PRESETS.items():
-        steady = settings["preset"] == "best"  # it looks at every frame, whatever the motion
-        chosen = list(clips)[: 1 if steady else None]
+        chosen = list(clips)[: 3 if settings["preset"] == "best" else None]  # the last would take minutes
         runs = {clip: bench.job(settings | {"input": clips[clip], "export": "overlay"})[1] for clip in chosen}
         cells = {clip: f"{run.seconds:.0f} s, {FRAMES * yardstick / run.seconds:.0f}x" for clip, run in runs.items()}
         rows.append({"Command": name, **cells, "Peak GB": max(run.peak_gb for run in runs.values())})
