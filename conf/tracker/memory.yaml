@@ -10,6 +10,7 @@ agreement: ${preset.agreement} # from 0 to 1; SAM also sees a frame on which the
 carrier: # a small network that fills in the frames between two passes
   _target_: vos.tracking.carry.carrier.Carrier
   weights: null # from experiment=carry; null is the shipped ones
+  sliver: 5 # cells of its window; where the two sides' masks differ by less, they agree
   mismatch: 12.0 # grey levels by which the object may look unlike both sides, beyond how they differ from each other
 smallest: 160 # a small object's window gets `zoom` times its own pixels, from this up to `size`
 zoom: 2.5

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import torch
 from torch import Tensor
 
 from vos.objectness.small_weights import read_weights, reading
 from vos.objectness.unet import UNet
-
-MIDDLE, SPREAD = 128, 64  # of the evidence's levels
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,15 @@ class Corrector(UNet):
 
     def forward(self, evidence: Tensor) -> Tensor:
         """uint8 [N, H, W, channels] to the object's logits [N, H, W]."""
-        maps = evidence.permute(0, 3, 1, 2).float().sub_(MIDDLE).div_(SPREAD)
+        maps = evidence.permute(0, 3, 1, 2).float().sub_(128).div_(64)
         return 2 * (maps[:, 0] + self.correction(maps))
+
+    def frozen(self, device: torch.device) -> "Corrector":
+        return self.requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def logits(self, evidence: np.ndarray) -> Tensor:
+        """[H, W] for one frame's evidence."""
+        return self(torch.from_numpy(evidence).to(self.head.weight.device)[None])[0]
 
 
 def load_corrector(path: str | Path, design: Design) -> Corrector:

@@ -5,8 +5,8 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import torch
 
+from vos.errors import require_count
 from vos.hardware import Hardware
 from vos.pixels.geometry import Box, box_of, hull
 from vos.pixels.pyramid import Pyramid
@@ -22,15 +22,12 @@ DESIGN = Design("carry", CHANNELS, (16, 32, 64, 96))
 class Carrier:
     """`conf/tracker/memory.yaml` explains the settings."""
 
-    def __init__(self, weights: str | None, mismatch: float) -> None:
-        self.weights, self.mismatch = weights or SHIPPED, mismatch
+    def __init__(self, weights: str | None, sliver: int, mismatch: float) -> None:
+        require_count("tracker.carrier.sliver", sliver)
+        self.weights, self.sliver, self.mismatch = weights or SHIPPED, sliver, mismatch
 
     def load(self, hardware: Hardware) -> None:
-        self.device, self.network = (
-            hardware.device,
-            load_corrector(self.weights, DESIGN).requires_grad_(False),
-        )
-        self.network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = load_corrector(self.weights, DESIGN).frozen(hardware.device)
 
     def fill(
         self,
@@ -62,10 +59,10 @@ class Carrier:
         if not (before.box and after.box):
             return before.box or after.box or after
         evidence = Evidence(before, picture, after, share)
-        logits = self.network(torch.from_numpy(evidence.maps()).to(self.device)[None])[0].cpu().numpy()
+        logits = self.network.logits(evidence.maps()).cpu().numpy()
         probability = evidence.window.paste(logits)
         box = box_of(probability > 0.5)
-        if box and evidence.agreement(logits > 0) >= agreement and evidence.mismatch() <= self.mismatch:
+        if box and evidence.agreement(logits > 0, self.sliver) >= agreement and evidence.mismatch() <= self.mismatch:
             confidence = min(before.estimate.confidence, after.estimate.confidence)
             return Still(picture, Estimate(probability, confidence), box)
         return hull(evidence.expected, box or before.box)

@@ -22,7 +22,6 @@ BLEND = 0
 MARGIN = 0.15
 SIDES = 64, 96, 128, 160, 192  # of the square that a window is shown as
 FLOW_SIDE = 128
-RIM = 5
 SCENERY_SIZE, SCENERY_MARGIN, SCENERY_STEP = (128, 128), 0.6, 14  # where the camera's motion is measured
 _flow = InverseSearchFlow(quick=True)
 
@@ -72,15 +71,15 @@ class Evidence:
         speed = cv2.min(near.speed, far.speed)
         return cv2.merge([self.blend, colour, new, speed, *sides, _difference(near.scene, far.scene), self.view])
 
-    def agreement(self, mask: np.ndarray) -> float:
-        """From 0 to 1. It is a half where the two sides' masks differ by a band of `RIM` cells all round `mask`.
+    def agreement(self, mask: np.ndarray, sliver: int) -> float:
+        """From 0 to 1. It is a half where the two sides' masks differ by a band of `sliver` cells all round `mask`.
 
-        Thinner slivers do not count, since the network settles those as well as SAM does.
+        Thinner differences do not count, since the network settles those as well as SAM does.
         """
         apart = cv2.absdiff(self.near.carried_levels, self.far.carried_levels)
-        thick = cv2.morphologyEx(apart, cv2.MORPH_OPEN, np.ones((RIM, RIM), np.uint8))
+        thick = cv2.morphologyEx(apart, cv2.MORPH_OPEN, np.ones((sliver, sliver), np.uint8))
         outline = cv2.countNonZero(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, None)) / 2
-        return 1 / (1 + cv2.sumElems(thick)[0] / 255 / RIM / max(outline, 1))
+        return 1 / (1 + cv2.sumElems(thick)[0] / 255 / sliver / max(outline, 1))
 
     def mismatch(self) -> float:
         """Grey levels by which the object looks unlike both sides, beyond how they differ from each other."""
@@ -96,41 +95,38 @@ class _Source:
     """A known frame, laid over the one in between. The object is about `shift` pixels away on it."""
 
     def __init__(self, target: Evidence, still: Still, shift: np.ndarray) -> None:
-        self.own_view, self.picture, self.window, self.to_frame = (
-            target.view,
-            target.picture,
-            target.window,
-            target.to_frame,
-        )
-        self.still, self.shift, self.size = still, shift, size_of(target.view)
-        self.to_still = placement(self.window.box + np.tile(shift, 2), self.size)
-        self.view, self.levels = (image.view(self.to_still, self.size) for image in (still.picture, still.levels))
-        side = min(self.size[0], FLOW_SIDE)
+        self.own_view, size = target.view, size_of(target.view)
+        to_still = placement(target.window.box + np.tile(shift, 2), size)
+        self.view, self.levels = (image.view(to_still, size) for image in (still.picture, still.levels))
+        side = min(size[0], FLOW_SIDE)
         flow = _flow.between(*(resize(grey(view), (side, side)) for view in (self.own_view, self.view)))
-        self.flow = resize(flow * (self.size[0] / side), self.size)
-        self.carried_view, self.carried_levels = (along(self.flow, image) for image in (self.view, self.levels))
+        flow = resize(flow * (size[0] / side), size)
+        self.carried_view, self.carried_levels = (along(flow, image) for image in (self.view, self.levels))
         self.error = _difference(self.own_view, self.carried_view)
         # The still as the camera's motion alone would bring it here.
-        camera = self._camera() @ self.to_frame
-        self.scene, self.was_there = (image.view(camera, self.size) for image in (still.picture, still.levels))
-        drift = cv2.transform(pixel_grid(self.size), (np.linalg.inv(self.to_still) @ camera - np.eye(3))[:2])
-        self.speed = cv2.convertScaleAbs(cv2.sqrt(magnitude(self.flow - drift)), alpha=48)
+        camera = _camera(target.picture, still, target.window) @ target.to_frame
+        self.scene, self.was_there = (image.view(camera, size) for image in (still.picture, still.levels))
+        drift = cv2.transform(pixel_grid(size), (np.linalg.inv(to_still) @ camera - np.eye(3))[:2])
+        self.speed = cv2.convertScaleAbs(cv2.sqrt(magnitude(flow - drift)), alpha=48)
         # Half of a change counts only beyond the neighbours' range, so that a slight misfit does not light up edges.
         nearest = cv2.min(cv2.max(self.own_view, cv2.erode(self.scene, None)), cv2.dilate(self.scene, None))
         self.change = _difference(self.own_view, cv2.addWeighted(self.scene, 0.5, nearest, 0.5, 0))
 
-    def _camera(self) -> np.ndarray:
-        """The matrix [3, 3] from the frame's pixels to the still's that fits the scenery round the object."""
-        to_frame = placement(Window.around(self.window.frame, self.window.box, SCENERY_MARGIN).box, SCENERY_SIZE)
-        theirs, ours = (grey(image.view(to_frame, SCENERY_SIZE)) for image in (self.still.picture, self.picture))
-        taken = cv2.dilate(self.still.levels.view(to_frame, SCENERY_SIZE), np.ones((9, 9), np.uint8)) > 64
-        spaced = np.s_[SCENERY_STEP // 2 :: SCENERY_STEP, SCENERY_STEP // 2 :: SCENERY_STEP]
-        points = pixel_grid(SCENERY_SIZE)[spaced][~taken[spaced]]
-        if len(points) >= 6:
-            moved, found, _ = cv2.calcOpticalFlowPyrLK(theirs, ours, points, None, winSize=(9, 9), maxLevel=3)
-            moved, points = moved[found[:, 0] > 0], points[found[:, 0] > 0]
-        fit = cv2.estimateAffine2D(moved, points, None, cv2.LMEDS)[0] if len(points) >= 6 else None
-        return np.eye(3) if fit is None else to_frame @ np.vstack([fit, [0, 0, 1]]) @ np.linalg.inv(to_frame)
+
+def _camera(picture: Pyramid, still: Still, window: Window) -> np.ndarray:
+    """The matrix [3, 3] from the frame's pixels to the still's that fits the scenery round the object."""
+    to_frame = placement(Window.around(window.frame, window.box, SCENERY_MARGIN).box, SCENERY_SIZE)
+    theirs, ours = (grey(image.view(to_frame, SCENERY_SIZE)) for image in (still.picture, picture))
+    taken = cv2.dilate(still.levels.view(to_frame, SCENERY_SIZE), np.ones((9, 9), np.uint8)) > 64
+    spaced = np.s_[SCENERY_STEP // 2 :: SCENERY_STEP, SCENERY_STEP // 2 :: SCENERY_STEP]
+    points = pixel_grid(SCENERY_SIZE)[spaced][~taken[spaced]]
+    if len(points) >= 6:
+        moved, found, _ = cv2.calcOpticalFlowPyrLK(theirs, ours, points, None, winSize=(9, 9), maxLevel=3)
+        moved, points = moved[found[:, 0] > 0], points[found[:, 0] > 0]
+    fit = cv2.estimateAffine2D(moved, points, None, cv2.LMEDS)[0] if len(points) >= 6 else None
+    if fit is None or not np.isfinite(fit).all():
+        return np.eye(3)
+    return to_frame @ np.vstack([fit, [0, 0, 1]]) @ np.linalg.inv(to_frame)
 
 
 _ROOTS = np.minimum(20 * np.sqrt(np.arange(256)), 255).astype(np.uint8)

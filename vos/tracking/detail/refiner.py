@@ -4,7 +4,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
@@ -30,11 +29,7 @@ class Refiner:
         self.smallest, self.rope = smallest, rope
 
     def load(self, hardware: Hardware) -> None:
-        self.device, self.network = (
-            hardware.device,
-            load_corrector(self.weights, DESIGN).requires_grad_(False),
-        )
-        self.network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = load_corrector(self.weights, DESIGN).frozen(hardware.device)
 
     def reaches_out(self, body: Box | None, refined: np.ndarray) -> bool:
         """Whether the `refined` mask has gained a part far from the `body`, as a rope is. No flow carries that."""
@@ -58,8 +53,7 @@ class Refiner:
     def _within(self, window: Window, frame: np.ndarray, neighbour: np.ndarray, levels: np.ndarray) -> np.ndarray:
         maps, (height, width) = evidence(frame, neighbour, levels, window), window.size
         # Each new size costs the convolutions a plan, so there are few.
-        batch = torch.from_numpy(padded(maps, 2 * self.network.stride)).to(self.device)[None]
-        refined = self.network(batch)[0, :height, :width].sigmoid().cpu().numpy()
+        refined = self.network.logits(padded(maps, 2 * self.network.stride))[:height, :width].sigmoid().cpu().numpy()
         return window.place(refined * self._attached(refined, levels[window.area] > 127))
 
     def _attached(self, refined: np.ndarray, mask: np.ndarray) -> np.ndarray:
