@@ -38,6 +38,7 @@ class Rules:
     inside: float
     same: float
     apart: float
+    rivalry: float
     equal: float
     prominent: float
     patience: int

@@ -147,7 +147,8 @@ class Search:
 
     def _has_room(self, positions: set[int], salience: float, others: dict[Trail, float]) -> bool:
         """Whether an object on these frames is wanted beside the `others` that share most of them."""
-        rivals = [one for trail, one in others.items() if 2 * len(positions & trail.patches.keys()) > len(positions)]
+        shared = {trail: len(positions & trail.patches.keys()) for trail in others}
+        rivals = [one for trail, one in others.items() if shared[trail] > self.rules.rivalry * len(positions)]
         if self.seeder.objects == "auto":
             return salience >= self.rules.equal * max(rivals, default=0)
         most = MAX_OBJECTS if self.seeder.objects == "all" else int(self.seeder.objects)
