@@ -26,8 +26,9 @@ def interfaces(bench: Bench) -> Rows:
     for name, path in _inputs(bench).items():
         result, usage = bench.job({"input": path, "export": "overlay"}, program=("-m", "benchmarks.watched"))
         spent = stage_seconds(result)
-        parts = {"Networks": spent["networks"], "Flow": spent["carry"], "Decoding": spent["decode"]}
-        parts |= {"Overlay": spent["export"], "Start-up": usage.seconds - spent.total() + spent["load"]}
+        parts = {"SAM, DETR": spent["networks"], "Carrying": spent["carry"], "Mending": spent["refine"]}
+        parts |= {"Decoding": spent["decode"], "Overlay": spent["export"]}
+        parts["Start-up"] = usage.seconds - spent.total() + spent["load"]
         parts["The rest"] = usage.seconds - sum(parts.values())
         python = bench.command("-c", CALL, path)
         shares = {part: f"{seconds / usage.seconds:.0%}" for part, seconds in parts.items()}

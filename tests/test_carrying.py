@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.clips import texture
 from vos.config import build, compose
 from vos.datasets.davis import Davis2016
-from vos.pixels.geometry import box_of, iou
+from vos.pixels.geometry import box_of, grow, iou
 from vos.pixels.pyramid import Pyramid, placement
 from vos.tracking.base import Estimate
 from vos.tracking.carry.evidence import BLEND, CHANNELS, Evidence, Still
@@ -105,3 +105,11 @@ def test_a_training_patch_has_its_truth_where_flow_carries_the_mask():
     patches = np.array([patch for _ in range(12) for patch in staging.of(shot, shot, random)])
     assert patches.shape[1:] == (staging.side, staging.side, CHANNELS + 1)
     assert iou(patches[..., BLEND] > 127, patches[..., -1] > 127) > 0.8
+
+
+def test_a_large_body_at_rest_stays_solid(fill, bunny):
+    mask = np.hypot(*(np.mgrid[:480, :854] - [[[240]], [[420]]])) < 230
+    for frame in (bunny[0], texture((480, 854), 3), np.full_like(bunny[0], 90)):
+        known = still(frame, mask)
+        for estimate in fill(known, [frame] * 3, known, 0.5, never):
+            assert estimate.probability[grow(mask, -30)].min() > 0.99

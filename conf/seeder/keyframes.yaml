@@ -77,7 +77,6 @@ rules:
   inside: 0.7 # of the smaller of two tracks' masks: if they share so much, it is a part of the larger
   same: 0.5 # of the larger: if they share that too, they are one mask
   apart: 0.2 # of the smaller: if they share less, they are two objects there
-  rivalry: 0.75 # of an object's frames that another must share, to be its rival
   equal: 0.5 # of a rival's salience over the stretch, to be a subject beside it
   prominent: 0.05 # the salience that a still object needs
   patience: 24 # frames for which an occluded object is looked for

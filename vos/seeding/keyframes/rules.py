@@ -38,7 +38,6 @@ class Rules:
     inside: float
     same: float
     apart: float
-    rivalry: float
     equal: float
     prominent: float
     patience: int

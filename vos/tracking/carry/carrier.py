@@ -17,6 +17,7 @@ from vos.tracking.corrector import Design, load_corrector
 
 SHIPPED = Path(__file__).with_name("carry.safetensors")
 DESIGN = Design("carry", CHANNELS, (16, 32, 64, 96))
+CERTAIN = 7.0  # a logit whose probability rounds to 255 of 255
 
 
 class Carrier:
@@ -60,6 +61,8 @@ class Carrier:
             return before.box or after.box or after
         evidence = Evidence(before, picture, after, share)
         logits = self.network.logits(evidence.maps()).cpu().numpy()
+        # The network may take the inside of a large body that rests for scenery.
+        np.maximum(logits, CERTAIN, out=logits, where=evidence.unchanged(self.mismatch, self.sliver))
         probability = evidence.window.paste(logits)
         box = box_of(probability > 0.5)
         if box and evidence.agreement(logits > 0, self.sliver) >= agreement and evidence.mismatch() <= self.mismatch:

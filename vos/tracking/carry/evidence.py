@@ -11,7 +11,7 @@ import numpy as np
 
 from vos.pixels.colours import likeness, strongest
 from vos.pixels.flow import InverseSearchFlow, along, grey, magnitude, pixel_grid
-from vos.pixels.geometry import Box, hull, resize, size_of
+from vos.pixels.geometry import Box, grow, hull, resize, size_of
 from vos.pixels.pyramid import Pyramid, placement
 from vos.pixels.window import Window
 from vos.threads import in_parallel
@@ -22,6 +22,7 @@ BLEND = 0
 MARGIN = 0.15
 SIDES = 64, 96, 128, 160, 192  # of the square that a window is shown as
 FLOW_SIDE = 128
+STRETCH = 20  # levels for the root of a difference
 SCENERY_SIZE, SCENERY_MARGIN, SCENERY_STEP = (128, 128), 0.6, 14  # where the camera's motion is measured
 _flow = InverseSearchFlow(quick=True)
 
@@ -81,6 +82,13 @@ class Evidence:
         outline = cv2.countNonZero(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, None)) / 2
         return 1 / (1 + cv2.sumElems(thick)[0] / 255 / sliver / max(outline, 1))
 
+    def unchanged(self, tolerance: float, sliver: int) -> np.ndarray:
+        """Boolean: the inside of what both sides call the object, where it looks as on one of them."""
+        near, far = self.near, self.far
+        error = cv2.blur(cv2.min(near.error, far.error), (sliver, sliver))
+        held = (cv2.min(near.carried_levels, far.carried_levels) > 191) & (error <= STRETCH * tolerance**0.5)
+        return grow(held, -(sliver // 2))
+
     def mismatch(self) -> float:
         """Grey levels by which the object looks unlike both sides, beyond how they differ from each other."""
         inside = (self.blend > 127).view(np.uint8)
@@ -129,7 +137,7 @@ def _camera(picture: Pyramid, still: Still, window: Window) -> np.ndarray:
     return to_frame @ np.vstack([fit, [0, 0, 1]]) @ np.linalg.inv(to_frame)
 
 
-_ROOTS = np.minimum(20 * np.sqrt(np.arange(256)), 255).astype(np.uint8)
+_ROOTS = np.minimum(STRETCH * np.sqrt(np.arange(256)), 255).astype(np.uint8)
 
 
 def _difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -147,12 +147,12 @@ class Search:
 
     def _has_room(self, positions: set[int], salience: float, others: dict[Trail, float]) -> bool:
         """Whether an object on these frames is wanted beside the `others` that share most of them."""
-        shared = {trail: len(positions & trail.patches.keys()) for trail in others}
-        rivals = [one for trail, one in others.items() if shared[trail] > self.rules.rivalry * len(positions)]
-        if self.seeder.objects == "auto":
-            return salience >= self.rules.equal * max(rivals, default=0)
+        shares = {trail: len(positions & trail.patches.keys()) / len(positions) for trail in others}
+        rivals = {trail: one for trail, one in others.items() if shares[trail] > 0.5}
+        if self.seeder.objects == "auto":  # a rival counts less where the object has some frames to itself
+            return all(salience >= self.rules.equal * shares[trail] * one for trail, one in rivals.items())
         most = MAX_OBJECTS if self.seeder.objects == "all" else int(self.seeder.objects)
-        return sum(rival > salience for rival in rivals) < most
+        return sum(rival > salience for rival in rivals.values()) < most
 
     def _start(self, key: Keyframe, pick: Candidate) -> Trail | None:
         """Follow a candidate back to its entrance, and on to the stretch's end. A doubtful one has a trial first."""
