@@ -120,6 +120,12 @@ def test_objects_of_about_equal_salience_are_all_subjects(objects, expected):
     assert ids_by_colour(frames, objects=objects) == expected
 
 
+@pytest.mark.parametrize(("side", "kept"), [(7, True), (3, False)])
+def test_a_lesser_object_counts_for_more_where_it_has_frames_to_itself(side, kept):
+    frames = film(30, (RED, 0, 20, 4, 28), (BLUE, 0, 30, 80, side))
+    assert (0 not in ids_by_colour(frames)[2]) == kept
+
+
 def test_a_minor_object_is_listed_as_passed_over():
     (passed,) = [one for found in run(film(9, (RED, 0, 9, 4, 28), (BLUE, 0, 9, 80, 8))) for one in found.passed_over]
     assert passed.box[1::2] == [80, 88] and "more salient" in passed.reason
