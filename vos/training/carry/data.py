@@ -20,7 +20,7 @@ class CarryData(PatchData):
     def patches_of(self, examples: list[FrameExample], random: np.random.Generator) -> list[np.ndarray]:
         """Only training videos lend their scenery, so that the others stay held out."""
         staging, shot = self.staging, _shot(examples, self.staging.frames, random)
-        if len(shot) < 3:
+        if not shot:
             return []
         lenders = random.integers(len(self.training), size=staging.partners)
         others = [_shot(self.training[at], PARTNER_FRAMES, random) or shot for at in lenders]
