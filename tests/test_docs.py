@@ -1,6 +1,7 @@
 """The manual's examples and the notebooks run as they are written."""
 
 import re
+import tomllib
 
 import nbclient
 import nbformat
@@ -57,3 +58,9 @@ def test_a_notebook_runs_and_draws(path):
     notebook = nbclient.execute(nbformat.read(path, 4), cwd=path.parent, timeout=600)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/jpeg" in output.get("data", {}) for output in outputs)
+
+
+def test_the_wheel_lists_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = {".".join(path.parent.relative_to(ROOT).parts) for path in (ROOT / "vos").rglob("*.py")}
+    assert set(listed) == found | {"vos.conf"}
