@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from vos.exports.matting.evidence import Plate, evidence
-from vos.exports.matting.planes import blurred, depth_in, filled, moved, smeared
-from vos.pixels.flow import pixel_grid
+from vos.exports.matting.planes import blurred, depth_in, filled, smeared
+from vos.pixels.flow import along, pixel_grid
 from vos.pixels.geometry import grow
 from vos.video.images import read_image
 from vos.video.masks import VOID, read_mask
@@ -120,14 +120,14 @@ class Composer:
         return smeared(layer, path.astype(np.float32), int(np.clip(np.abs(path).max(), 1, 20)))
 
     def _shadow(self, alpha: np.ndarray) -> np.ndarray:
-        cast = blurred(moved(alpha, self._velocity(self._between(3, 40))), self._between(1, 6))
+        cast = blurred(along(alpha, self._velocity(self._between(3, 40))), self._between(1, 6))
         return 1 - cast[..., None] * self.random.uniform(0, 0.7) * self._chance(0.15)
 
     def _tracked(self, alpha: np.ndarray, picture: np.ndarray, zoom: float) -> np.ndarray:
         """A mask as a tracker gives it: rounded, off by a pixel or more, and drawn to the picture's edges."""
         stray = zoom * self._between(0.25, 2)
         drift = np.dstack([self._noise(zoom * self._between(12, 60)) for _ in range(2)]) * np.float32(stray)
-        coarse = moved(blurred(alpha, zoom * self._between(0.7, 3)), drift)
+        coarse = along(blurred(alpha, zoom * self._between(0.7, 3)), drift)
         coarse = (0.5 + 3 * (coarse - self.random.normal(0.5, 0.06) - 0.05 * self._noise(30))).clip(0, 1)
         if self._chance(0.7):  # the guided filter
             light, reach = picture.mean(axis=2), 1.3 * zoom
@@ -148,9 +148,9 @@ class Composer:
         """What the object uncovers as it moves: at times misaligned, in other light, or simply wrong."""
         clear = (-depth_in(mask) / zoom / 6 - 2 / 3).clip(0, 1) ** 2
         travel = velocity + self._velocity(self._between(0.3, 8) * self._chance(0.6))
-        seen = sum(moved(clear, travel * gap) for gap in (-8, -4, -2, -1, 1, 2, 4, 8)[: self.random.choice([4, 8])])
+        seen = sum(along(clear, travel * gap) for gap in (-8, -4, -2, -1, 1, 2, 4, 8)[: self.random.choice([4, 8])])
         slip = self._between(1, 8) if self._chance(0.2) else self._between(0.05, 0.6)
-        colours = moved(scenery, self._velocity(slip)) * np.float32(self.random.normal(1, 0.015))
+        colours = along(scenery, self._velocity(slip)) * np.float32(self.random.normal(1, 0.015))
         if self._chance(0.15):
             wrong = (self._noise(30) - 0.5).clip(0, 1)[..., None]
             colours += wrong * (self._texture(zoom) - colours)

@@ -49,7 +49,9 @@ def _quantise(path: Path, exact: tuple[str, ...]) -> None:
     root, model = logging.getLogger(), onnx.load(path)
     spared = [node.name for node in model.graph.node if any(name in node.name for name in exact)]
     with patch.object(root, "handlers", [logging.NullHandler()]):  # it gives advice through the root logger
-        quantize_dynamic(model, path, ["MatMul"], True, reduce_range=not has_vnni(), nodes_to_exclude=spared)
+        quantize_dynamic(
+            model, path, ["MatMul"], per_channel=True, reduce_range=not has_vnni(), nodes_to_exclude=spared
+        )
 
 
 def _trace(module: nn.Module, inputs: Sequence[Tensor], path: Path) -> None:

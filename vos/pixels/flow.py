@@ -65,7 +65,7 @@ class CoarseToFineFlow:
         return flow
 
 
-def along(flow: np.ndarray, image: np.ndarray) -> np.ndarray:
+def along(image: np.ndarray, flow: np.ndarray) -> np.ndarray:
     """What lies in `image` where `flow` takes each pixel."""
     return cv2.remap(image, flow, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, None, cv2.BORDER_REPLICATE)
 

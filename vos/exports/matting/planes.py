@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from vos.pixels.flow import along
 from vos.pixels.geometry import distance_to
 
 FAR = 1000  # pixels; the distance to an outline that is not there
@@ -31,15 +32,10 @@ def filled(picture: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return coarse
 
 
-def moved(picture: np.ndarray, flow: np.ndarray) -> np.ndarray:
-    """What `picture` has where `flow` [H, W, 2] points."""
-    return cv2.remap(picture, flow, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, borderMode=cv2.BORDER_REPLICATE)
-
-
 def smeared(picture: np.ndarray, path: np.ndarray, steps: int = 7) -> np.ndarray:
     """`picture` with the motion blur of a `path` [H, W, 2] that is centred on each pixel."""
     moments = (np.arange(steps, dtype=np.float32) + 0.5) / steps - 0.5
-    return sum((moved(picture, path * moment) for moment in moments), np.zeros_like(picture)) / steps
+    return sum((along(picture, path * moment) for moment in moments), np.zeros_like(picture)) / steps
 
 
 def dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -109,7 +109,7 @@ class _Source:
         side = min(size[0], FLOW_SIDE)
         flow = _flow.between(*(resize(grey(view), (side, side)) for view in (self.own_view, self.view)))
         flow = resize(flow * (size[0] / side), size)
-        self.carried_view, self.carried_levels = (along(flow, image) for image in (self.view, self.levels))
+        self.carried_view, self.carried_levels = (along(image, flow) for image in (self.view, self.levels))
         self.error = _difference(self.own_view, self.carried_view)
         # The still as the camera's motion alone would bring it here.
         camera = _camera(target.picture, still, target.window) @ target.to_frame

@@ -6,6 +6,7 @@ import numpy as np
 from vos.pixels.colours import likeness
 from vos.pixels.flow import InverseSearchFlow, along, camera_motion, grey
 from vos.pixels.geometry import resize, size_of
+from vos.pixels.pyramid import placement
 from vos.pixels.window import Window
 
 CHANNELS = 8
@@ -35,13 +36,12 @@ def _changes(frame: np.ndarray, neighbour: np.ndarray, window: Window) -> list[n
     step = int(np.clip(np.sqrt(own.size / FLOW_PIXELS) + 0.5, 1, min(height, width)))
     whole = np.s_[: height // step * step, : width // step * step]  # whole factors are OpenCV's quick ones
     flow = _flow.between(*(resize(one[whole], (height // step, width // step)) for one in (own, other)))
-    placed = np.array([[1, 0, window.box[0]], [0, 1, window.box[1]], [0, 0, 1]])
-    enlarged = np.array([[step, 0, (step - 1) / 2], [0, step, (step - 1) / 2], [0, 0, 1]])
+    placed, enlarged = placement(window.box, window.size), placement((0, 0, step, step), (1, 1))
     to_flow, size = np.linalg.inv(enlarged) @ placed, window.size[::-1]
     backwards, edge = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
     moves = cv2.warpAffine(flow * step + np.array(window.box[:2], np.float32), to_flow[:2], size, None, backwards, edge)
     warped = (
-        along(moves, other),
+        along(other, moves),
         cv2.warpPerspective(other, enlarged @ camera_motion(flow, samples=20) @ to_flow, size, None, backwards, edge),
     )
     return [cv2.addWeighted(own[window.area], 2, one, -2, 128) for one in warped]

@@ -7,13 +7,14 @@ import numpy as np
 
 from vos.errors import require, require_count
 from vos.hardware import Hardware
+from vos.objectness.unet import WIDTHS
 from vos.pixels.geometry import Box, box_iou, box_of, hull, padded, resize, scaled, size_of
 from vos.pixels.window import Window
 from vos.tracking.corrector import Design, load_corrector
 from vos.tracking.detail.evidence import CHANNELS, evidence
 
 SHIPPED = Path(__file__).with_name("detail.safetensors")
-DESIGN = Design("detail", CHANNELS, (16, 32, 48, 64))
+DESIGN = Design("detail", CHANNELS, WIDTHS)
 
 
 class Refiner:

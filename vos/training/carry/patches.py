@@ -75,7 +75,7 @@ class Staging:
         for layer, step in zip(layers, steps, strict=True):
             moves = step * speed * random.normal(1, 0.5, (7, 7, 1))
             flow = cv2.resize(moves.astype(np.float32), CANVAS, interpolation=cv2.INTER_CUBIC)
-            bent.append((along(flow, layer[0]), along(flow, layer[1])))
+            bent.append((along(layer[0], flow), along(layer[1], flow)))
         return bent
 
     def _filmed(
